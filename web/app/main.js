@@ -1,0 +1,3 @@
+import { locale } from "./i18n/index.js";
+
+document.documentElement.lang = locale;
