@@ -1,0 +1,164 @@
+// The service worker: it opens the app offline, shows pushes and routes taps.
+//
+// It stores the app's own files and nothing else. Media and API answers never
+// pass through it, because a stored copy would outlive the permission to read it.
+
+// The server puts RELEASE before this script: the app's files, and a hash of their contents.
+const worker =
+  /** @type {ServiceWorkerGlobalScope & {RELEASE: {version: string, assets: string[]}}} */ (
+    /** @type {unknown} */ (self)
+  );
+const scope = worker.registration.scope;
+
+// Several Hagakis may share an origin under different paths.
+const CACHE_PREFIX = `hagaki ${scope} `;
+const CACHE = CACHE_PREFIX + worker.RELEASE.version;
+const ASSETS = new Set(worker.RELEASE.assets.map((path) => new URL(path, scope).href));
+
+/** How long a page waits for a silent network before it opens from the cache. */
+const PATIENCE_MS = 3000;
+
+/** Pages that opened from the cache. Their modules come from there too, so that versions match. */
+const offlinePages = new Set();
+
+worker.addEventListener("install", (event) => event.waitUntil(install()));
+worker.addEventListener("activate", (event) => event.waitUntil(activate()));
+
+worker.addEventListener("fetch", (event) => {
+  const { request } = event;
+  if (request.method !== "GET") return;
+  if (request.mode === "navigate" && isPage(request.url)) event.respondWith(page(event));
+  else if (ASSETS.has(request.url)) event.respondWith(asset(event));
+});
+
+worker.addEventListener("push", (event) => event.waitUntil(show(event.data)));
+
+worker.addEventListener("notificationclick", (event) => {
+  event.notification.close();
+  event.waitUntil(openApp(event.notification.data?.navigate ?? scope));
+});
+
+worker.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(resubscribe()));
+
+async function install() {
+  const cache = await caches.open(CACHE);
+  await cache.addAll([...ASSETS]);
+  await worker.skipWaiting();
+}
+
+async function activate() {
+  const older = (await caches.keys()).filter((name) => name.startsWith(CACHE_PREFIX) && name !== CACHE);
+  await Promise.all(older.map((name) => caches.delete(name)));
+  await worker.clients.claim();
+}
+
+/** @param {string} url */
+function isPage(url) {
+  return url.startsWith(scope) && /^(rooms\/[^/?#]+)?([?#]|$)/.test(url.slice(scope.length));
+}
+
+/** @param {string} url */
+function stored(url) {
+  return caches.match(url, { cacheName: CACHE, ignoreVary: true });
+}
+
+/**
+ * Asks the network first, so that an upgrade shows at the next load. A proxy's 5xx means that the
+ * server is down, which is being offline.
+ * @param {Request} request
+ * @param {Response | undefined} copy
+ * @returns {Promise<Response>}
+ */
+function freshOr(request, copy) {
+  if (!copy) return fetch(request);
+  return new Promise((resolve) => {
+    setTimeout(resolve, PATIENCE_MS, copy);
+    fetch(request).then(
+      (response) => resolve(response.status < 500 ? response : copy),
+      () => resolve(copy),
+    );
+  });
+}
+
+/** @param {FetchEvent} event */
+async function page({ request, resultingClientId }) {
+  const copy = await stored(scope);
+  const response = await freshOr(request, copy);
+  if (response === copy) offlinePages.add(resultingClientId);
+  return response;
+}
+
+/** @param {FetchEvent} event */
+async function asset({ request, clientId }) {
+  const copy = await stored(request.url);
+  return copy && offlinePages.has(clientId) ? copy : freshOr(request, copy);
+}
+
+/**
+ * Shows exactly what the server decided, and fetches nothing to add to it.
+ * Every push must be shown, even an unreadable one: Safari ends the
+ * subscription after three silent ones.
+ * @param {PushMessageData | null} data
+ */
+function show(data) {
+  const { title, body, image, tag, navigate } = read(data);
+  const options = {
+    body,
+    // The session cookie belongs to this origin, whichever one the server's public URL names.
+    image: image?.replace(/^.*\/(?=api\/v1\/media\/)/, scope),
+    tag: tag || "hagaki",
+    // Without it Chromium replaces a notification of the same tag in silence.
+    renotify: true,
+    icon: new URL("icons/icon-192.png", scope).href,
+    badge: new URL("icons/badge.png", scope).href,
+    data: { navigate: navigate ?? `${scope}#unread` },
+  };
+  return worker.registration.showNotification(title || "Hagaki", options);
+}
+
+/**
+ * @param {PushMessageData | null} data
+ * @returns {{title?: string, body?: string, image?: string, tag?: string, navigate?: string}}
+ */
+function read(data) {
+  try {
+    return data?.json().notification ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/**
+ * An open window is told where to go rather than reloaded, so that an upload
+ * under way survives the tap. Only the room is taken from the address: a tap
+ * never leaves the app, even if the server's public URL names another host.
+ * @param {string} navigate
+ */
+async function openApp(navigate) {
+  const room = /\/rooms\/([^/?#]+)$/.exec(navigate)?.[1];
+  const windows = await worker.clients.matchAll({ type: "window", includeUncontrolled: true });
+  const open = windows.find((client) => isPage(client.url));
+  if (!open) {
+    await worker.clients.openWindow(scope + (room ? `rooms/${room}` : "#unread"));
+    return;
+  }
+  open.postMessage({ type: "open-room", roomId: room ? decodeURIComponent(room) : null });
+  await open.focus();
+}
+
+/** Follows a subscription that the browser replaced, unless the device has since chosen ntfy. */
+async function resubscribe() {
+  const answer = await fetch(new URL("api/v1/device", scope));
+  if (!answer.ok) return;
+  const { push, vapidKey } = await answer.json();
+  if (push?.type !== "webpush") return;
+  const subscription = await worker.registration.pushManager.subscribe({
+    userVisibleOnly: true,
+    applicationServerKey: vapidKey,
+  });
+  await fetch(new URL("api/v1/device/push", scope), {
+    method: "PUT",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(subscription),
+  });
+}
