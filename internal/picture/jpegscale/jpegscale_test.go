@@ -1,0 +1,236 @@
+package jpegscale
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/hagaki/hagaki/internal/testenv"
+)
+
+var shrinks = []int{1, 2, 4, 8}
+
+func read(t testing.TB, path ...string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(t, err)
+	return data
+}
+
+func glob(t testing.TB, pattern ...string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(pattern...))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	return paths
+}
+
+// plane is one channel of a picture, without its padding.
+type plane struct {
+	rows  [][]byte
+	share image.Point // the picture's pixels for each of its samples
+}
+
+func planesOf(img image.Image) []plane {
+	size := img.Bounds().Size()
+	cut := func(pix []byte, stride int, share image.Point) plane {
+		p := plane{share: share}
+		for y := range ceilDiv(size.Y, share.Y) {
+			p.rows = append(p.rows, pix[y*stride:][:ceilDiv(size.X, share.X)])
+		}
+		return p
+	}
+	if gray, ok := img.(*image.Gray); ok {
+		return []plane{cut(gray.Pix, gray.Stride, image.Pt(1, 1))}
+	}
+	c := img.(*image.YCbCr)
+	for share, ratio := range subsampleRatios {
+		if ratio == c.SubsampleRatio {
+			return []plane{cut(c.Y, c.YStride, image.Pt(1, 1)), cut(c.Cb, c.CStride, share), cut(c.Cr, c.CStride, share)}
+		}
+	}
+	return nil
+}
+
+// distance compares each sample of small with the mean of the n×n samples of full under it.
+func distance(full, small plane, n int) (mean, worst float64) {
+	samples := 0
+	for y := range len(full.rows) / n {
+		for x := range len(full.rows[0]) / n {
+			sum := 0
+			for _, row := range full.rows[y*n:][:n] {
+				for _, v := range row[x*n:][:n] {
+					sum += int(v)
+				}
+			}
+			d := math.Abs(float64(sum)/float64(n*n) - float64(small.rows[y][x]))
+			mean, worst = mean+d, max(worst, d)
+			samples++
+		}
+	}
+	return mean / float64(max(samples, 1)), worst
+}
+
+// requireAgreement holds Decode to image/jpeg. At full size they differ by rounding alone. Shrunk,
+// they also differ by the fine detail that a plain mean folds in, which tolerance allows for.
+func requireAgreement(t require.TestingT, data []byte, tolerance float64, shrinks ...int) {
+	reference, err := jpeg.Decode(bytes.NewReader(data))
+	require.NoError(t, err)
+	size, want := reference.Bounds().Size(), planesOf(reference)
+	for _, shrink := range shrinks {
+		img, err := Decode(data, shrink)
+		require.NoError(t, err)
+		require.Equal(t, image.Rect(0, 0, ceilDiv(size.X, shrink), ceilDiv(size.Y, shrink)), img.Bounds())
+		got := planesOf(img)
+		require.Len(t, got, len(want))
+		for i := range got {
+			n := shrink * got[i].share.X / want[i].share.X
+			require.Equal(t, n, shrink*got[i].share.Y/want[i].share.Y)
+			mean, worst := distance(want[i], got[i], n)
+			switch n {
+			case 1:
+				require.LessOrEqual(t, worst, 1.0, "plane %d at 1/%d", i, shrink)
+			case 8:
+				require.Less(t, mean, 0.6, "plane %d at 1/%d", i, shrink)
+			default:
+				require.Less(t, mean, tolerance, "plane %d at 1/%d", i, shrink)
+			}
+		}
+	}
+}
+
+func TestPhotosAgreeWithImageJPEG(t *testing.T) {
+	for _, path := range glob(t, testenv.Photos(t), "*.jpg") {
+		name := filepath.Base(path)
+		t.Run(name, func(t *testing.T) {
+			data := read(t, path)
+			switch {
+			case strings.Contains(name, "cmyk"), strings.Contains(name, "unusual"):
+				_, err := Decode(data, 2)
+				require.ErrorIs(t, err, ErrUnusual)
+			case strings.Contains(name, "12mp"), strings.Contains(name, "landscape"):
+				requireAgreement(t, data, 3, 4) // as for a thumbnail; the other sizes are slow here
+			default:
+				requireAgreement(t, data, 5, shrinks...)
+			}
+		})
+	}
+}
+
+func TestLayoutsAgreeWithImageJPEG(t *testing.T) {
+	for _, path := range glob(t, "testdata", "*_baseline.jpg") {
+		t.Run(filepath.Base(path), func(t *testing.T) { requireAgreement(t, read(t, path), 4, shrinks...) })
+	}
+}
+
+func TestEveryCodingGivesTheSamePixels(t *testing.T) {
+	for _, path := range glob(t, "testdata", "*_*.jpg") {
+		layout, coding, _ := strings.Cut(filepath.Base(path), "_")
+		if coding == "baseline.jpg" {
+			continue
+		}
+		for _, shrink := range shrinks {
+			want, err := Decode(read(t, "testdata", layout+"_baseline.jpg"), shrink)
+			require.NoError(t, err)
+			got, err := Decode(read(t, path), shrink)
+			require.NoError(t, err, "%s at 1/%d", path, shrink)
+			assert.Equal(t, planesOf(want), planesOf(got), "%s at 1/%d", path, shrink)
+		}
+	}
+}
+
+// Noise at high quality fills blocks to their last coefficient, where no end symbol follows.
+func TestGeneratedNoiseAgreesWithImageJPEG(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		side := rapid.IntRange(1, 70)
+		img := image.NewRGBA(image.Rect(0, 0, side.Draw(t, "width"), side.Draw(t, "height")))
+		noise := rapid.SliceOfN(rapid.ByteRange(64, 191), 1, 97).Draw(t, "noise")
+		for i := range img.Pix {
+			img.Pix[i] = noise[i%len(noise)]
+		}
+		var file bytes.Buffer
+		require.NoError(t, jpeg.Encode(&file, img, &jpeg.Options{Quality: rapid.IntRange(50, 100).Draw(t, "quality")}))
+		requireAgreement(t, file.Bytes(), 32, shrinks...)
+	})
+}
+
+func TestTransformIsTheMeanOfTheInverseDCT(t *testing.T) {
+	basis := func(u, x, size int) (mean float64) {
+		for i := range 8 / size {
+			mean += math.Cos(float64((2*(x*8/size+i)+1)*u)*math.Pi/16) / 2 / float64(8/size)
+		}
+		if u == 0 {
+			mean /= math.Sqrt2
+		}
+		return mean
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		size := rapid.SampledFrom(shrinks).Draw(t, "size")
+		c := rapid.SliceOfN(rapid.Int16Range(-200, 200), 64, 64).Draw(t, "coefficients")
+		quant := [64]uint16(rapid.SliceOfN(rapid.Uint16Range(1, 6), 64, 64).Draw(t, "quantizers"))
+		tr, got := transform{stride: size}, make([]byte, size*size)
+		tr.setSize(size)
+		tr.setQuantization(&quant)
+		tr.paint(got, c[:tr.keep])
+		for i := range got {
+			want := 128.0
+			for f := range size * size {
+				k := zigzag[f/size][f%size]
+				want += float64(c[k]) * float64(quant[k]) * basis(f%size, i%size, size) * basis(f/size, i/size, size)
+			}
+			require.InDelta(t, min(max(want, 0), 255), got[i], 0.501)
+		}
+	})
+}
+
+func TestMemoryBoundsWhatDecodeAllocates(t *testing.T) {
+	for _, name := range []string{"jpeg_progressive.jpg", "jpeg_progressive_gray_icc.jpg", "jpeg_orientation_1_landscape.jpg"} {
+		data := read(t, testenv.Photos(t), name)
+		for _, shrink := range shrinks {
+			d, _, err := readHeaders(data, shrink)
+			require.NoError(t, err)
+			bound, err := Memory(data[:len(data)-len(d.rest)], shrink)
+			require.NoError(t, err)
+
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err = Decode(data, shrink)
+			runtime.ReadMemStats(&after)
+			require.NoError(t, err)
+			assert.InDelta(t, bound-workingMemory/2, after.TotalAlloc-before.TotalAlloc, workingMemory/2, "%s at 1/%d", name, shrink)
+		}
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	for _, path := range append(glob(b, testenv.Photos(b), "jpeg_12mp_*"), filepath.Join(testenv.Photos(b), "jpeg_progressive.jpg")) {
+		data, name := read(b, path), filepath.Base(path)
+		for _, shrink := range shrinks {
+			b.Run(fmt.Sprintf("%s/shrink=%d", name, shrink), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					_, err := Decode(data, shrink)
+					require.NoError(b, err)
+				}
+			})
+		}
+		b.Run(name+"/stdlib", func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := jpeg.Decode(bytes.NewReader(data))
+				require.NoError(b, err)
+			}
+		})
+	}
+}

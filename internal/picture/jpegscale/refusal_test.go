@@ -1,0 +1,128 @@
+package jpegscale
+
+import (
+	"bytes"
+	"image"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// patched returns data with the bytes at offset from the first such marker replaced.
+func patched(t *testing.T, data []byte, marker byte, offset int, with ...byte) []byte {
+	t.Helper()
+	at := bytes.Index(data, []byte{0xff, marker})
+	require.GreaterOrEqual(t, at, 0)
+	data = slices.Clone(data)
+	copy(data[at+offset:], with)
+	return data
+}
+
+func TestUnusualFilesAreHandedOn(t *testing.T) {
+	for _, path := range glob(t, "testdata", "unusual-*.jpg") {
+		_, err := Decode(read(t, path), 2)
+		require.ErrorIs(t, err, ErrUnusual, path)
+		_, err = Memory(read(t, path), 2)
+		require.ErrorIs(t, err, ErrUnusual, path)
+	}
+}
+
+func TestACutAnywhereIsReported(t *testing.T) {
+	for _, name := range []string{"420_baseline.jpg", "420_separate.jpg", "gray_restart.jpg", "gray_progressive-restart.jpg"} {
+		data := read(t, "testdata", name)
+		for cut := 0; cut < len(data)-2; cut += 3 {
+			_, err := Decode(data[:cut], shrinks[cut%4])
+			require.ErrorIs(t, err, ErrTruncated, "%s cut to %d bytes", name, cut)
+		}
+	}
+}
+
+func TestHarmlessFlawsChangeNothing(t *testing.T) {
+	data := read(t, "testdata", "420_restart.jpg")
+	want, err := Decode(data, 2)
+	require.NoError(t, err)
+	before := func(marker byte, extra ...byte) []byte {
+		return bytes.ReplaceAll(data, []byte{0xff, marker}, append(extra, 0xff, marker))
+	}
+	for name, flawed := range map[string][]byte{
+		"no end marker":        data[:len(data)-2],
+		"a second picture":     slices.Concat(data, data),
+		"stray bytes":          before(markerDQT, 0, 1, 2),
+		"fill before a table":  before(markerDHT, 0xff, 0xff),
+		"fill before restarts": before(markerRST0+1, 0xff, 0xff),
+		"a last restart":       before(markerEOI, 0xff, markerRST0+7),
+	} {
+		got, err := Decode(flawed, 2)
+		require.NoError(t, err, name)
+		assert.Equal(t, want, got, name)
+	}
+}
+
+func TestDamageIsNamed(t *testing.T) {
+	baseline, progressive := read(t, "testdata", "420_baseline.jpg"), read(t, "testdata", "420_progressive.jpg")
+	for want, data := range map[string][]byte{
+		"no start marker":                 []byte("GIF89a"),
+		"no picture":                      {0xff, markerSOI, 0xff, markerEOI},
+		"no width":                        patched(t, baseline, markerSOF0, 7, 0, 0),
+		"bad component":                   patched(t, baseline, markerSOF0, 11, 0),
+		"a quantization table is missing": patched(t, baseline, markerSOF0, 12, 3),
+		"too many codes":                  patched(t, baseline, markerDHT, 5, 3, 0, 3),
+		"a Huffman table is missing":      patched(t, baseline, markerSOS, 6, 0x33),
+		"bad scan header":                 patched(t, baseline, markerSOS, 7, 1),
+		"bad Huffman code":                patched(t, baseline, markerSOS, 14, 0xff, 0, 0xff, 0),
+		"bad progressive scan":            patched(t, progressive, markerSOS, 12, 64),
+		"a restart marker is missing":     patched(t, read(t, "testdata", "420_restart.jpg"), markerRST0, 1, markerRST0+1),
+		"a component comes twice":         patched(t, read(t, "testdata", "420_separate.jpg"), markerSOS, 5, 2),
+	} {
+		_, err := Decode(data, 1)
+		require.ErrorContains(t, err, want)
+		require.ErrorIs(t, err, ErrCorrupt, want)
+	}
+	_, err := Decode(baseline, 3)
+	require.ErrorContains(t, err, "must be 1, 2, 4 or 8")
+}
+
+func TestWorkIsBounded(t *testing.T) {
+	withScans := func(data []byte, extra int) []byte {
+		end := len(data) - 2
+		last := data[bytes.LastIndex(data, []byte{0xff, markerSOS}):end]
+		return slices.Concat(data[:end], bytes.Repeat(last, extra), data[end:])
+	}
+	data := read(t, "testdata", "gray_progressive.jpg")
+	_, err := Decode(withScans(data, maxScans-countScans(data)), 8)
+	require.NoError(t, err)
+	_, err = Decode(withScans(data, maxScans-countScans(data)+1), 8)
+	require.ErrorIs(t, err, ErrTooManyScans)
+	_, err = Decode(withScans(read(t, "testdata", "unusual-rgb.jpg"), maxScans), 8)
+	require.ErrorIs(t, err, ErrTooManyScans)
+
+	huge := patched(t, data, markerSOF2, 5, 0xff, 0xff, 0xff, 0xff)
+	need, err := Memory(huge, 1)
+	require.NoError(t, err)
+	assert.Greater(t, need, int64(3<<32))
+	_, err = Decode(huge, 1)
+	require.ErrorIs(t, err, ErrTruncated)
+}
+
+func FuzzDecode(f *testing.F) {
+	for i, path := range glob(f, "testdata", "*.jpg") {
+		f.Add(read(f, path), uint8(i+i/4))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
+		shrink := shrinks[size%4]
+		if need, err := Memory(data, shrink); err == nil && need > 16<<20 {
+			t.Skip("too large to be quick")
+		}
+		img, err := Decode(data, shrink)
+		if err != nil {
+			return
+		}
+		d, _, err := readHeaders(data, shrink)
+		require.NoError(t, err)
+		corner := image.Pt(ceilDiv(d.width, shrink), ceilDiv(d.height, shrink))
+		require.Equal(t, image.Rectangle{Max: corner}, img.Bounds())
+		require.NotPanics(t, func() { img.At(corner.X-1, corner.Y-1) })
+	})
+}
