@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,7 +21,7 @@ const Patience = 2 * time.Minute
 type Spec struct {
 	Path string
 	Args []string
-	Env  []string // added to this process's environment
+	Env  []string // added to Environ
 	Dir  string
 
 	// Ready returns nil once the server answers.
@@ -95,7 +96,7 @@ func (p *Process) Launch() {
 
 	cmd := exec.Command(p.Spec.Path, p.Spec.Args...)
 	cmd.Dir = p.Spec.Dir
-	cmd.Env = append(cmd.Environ(), p.Spec.Env...)
+	cmd.Env = append(Environ(), p.Spec.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.Spec.User}
 	dieWithParent(cmd.SysProcAttr, p.Spec.KillSignal)
@@ -210,6 +211,12 @@ func (p *Process) Resume() {
 }
 
 func (p *Process) name() string { return filepath.Base(p.Spec.Path) }
+
+// Environ is this process's environment without Hagaki's own variables, which
+// could point a test at a developer's real data.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "HAGAKI_") })
+}
 
 // Answers returns a readiness check that passes once a GET of url gives 200.
 func Answers(url string) func(context.Context) error {
