@@ -1,0 +1,121 @@
+// The end of one room's log, and the cursor from which it resumes.
+
+import { Channel } from "./channel.js";
+import { applyEvent } from "./messages.js";
+
+/** @typedef {import("../net/types.js").RoomEvent} RoomEvent */
+/** @typedef {import("../net/socket.js").Frame} Frame */
+/** @typedef {{actorId: string, delivered: number, read: number}} Receipt */
+/** @typedef {Pick<RoomLog, "epoch" | "through" | "throughId" | "messages" | "more" | "receipts">} Snapshot */
+
+const KEPT_MESSAGES = 60;
+const KEPT_EVENTS = 500;
+
+export class RoomLog {
+  epoch = "";
+  through = 0;
+  throughId = "";
+  /** @type {RoomEvent[]} the newest messages as they stand at `through` */
+  messages = [];
+  more = false;
+  /** @type {Receipt[]} */
+  receipts = [];
+
+  /** Whether the server has said `joined`, so that what arrives is new and not a replay. */
+  live = false;
+  /** @type {RoomEvent[]} the last events, with no gap up to `through` */
+  recent = [];
+  /** @type {string[]} */
+  present = [];
+  /** @type {Map<string, ReturnType<typeof setTimeout>>} */
+  typing = new Map();
+  /** The receipts that this socket has sent. */
+  reported = { delivered: 0, read: 0 };
+
+  /** @type {Channel<RoomEvent>} */
+  applied = new Channel();
+  /** Says that what was held before is void. */
+  wasReset = new Channel();
+
+  /**
+   * @param {string} roomId
+   * @param {Snapshot} [snapshot]
+   */
+  constructor(roomId, snapshot) {
+    this.roomId = roomId;
+    Object.assign(this, snapshot);
+  }
+
+  /** @returns {Snapshot} */
+  snapshot() {
+    const { epoch, through, throughId, messages, more, receipts } = this;
+    return { epoch, through, throughId, messages, more, receipts };
+  }
+
+  /** The command that brings this log up to date. */
+  catchUp() {
+    const { roomId, epoch, through, throughId } = this;
+    return epoch ? { type: "resume", roomId, epoch, after: through, afterId: throughId } : { type: "join", roomId };
+  }
+
+  /** Forgets what only a socket can know. */
+  pause() {
+    this.live = false;
+    this.present = [];
+    this.reported = { delivered: 0, read: 0 };
+  }
+
+  /** @param {Frame} frame a `history` frame with `reset` */
+  reset({ epoch, through, throughId, messages, more }) {
+    Object.assign(this, { epoch, through, throughId, messages, more, recent: [] });
+    this.wasReset.emit();
+  }
+
+  /**
+   * Takes the next event, and no other.
+   * @param {RoomEvent} event
+   * @returns {"applied" | "seen" | "gap"}
+   */
+  apply(event) {
+    if (event.epoch !== this.epoch || event.seq > this.through + 1) return "gap";
+    if (event.seq <= this.through) return "seen";
+    this.through = event.seq;
+    this.throughId = event.messageId;
+    const messages = applyEvent(this.messages, event);
+    this.more ||= messages.length > KEPT_MESSAGES;
+    this.messages = messages.slice(-KEPT_MESSAGES);
+    if (this.recent.push(event) > KEPT_EVENTS) this.recent.shift();
+    this.applied.emit(event);
+    return "applied";
+  }
+
+  /**
+   * The events that something read at `through` lacks, or undefined if they are not all held.
+   * @param {string} epoch
+   * @param {number} through
+   */
+  since(epoch, through) {
+    const missed = this.recent.filter((event) => event.seq > through);
+    return epoch === this.epoch && missed.length >= this.through - through ? missed : undefined;
+  }
+
+  /** @param {Frame} frame a `receipt` frame */
+  noteReceipt({ actorId, state, seq }) {
+    let receipt = this.receipts.find((one) => one.actorId === actorId);
+    if (!receipt) this.receipts.push((receipt = { actorId, delivered: 0, read: 0 }));
+    receipt.delivered = Math.max(receipt.delivered, seq);
+    if (state === "read") receipt.read = Math.max(receipt.read, seq);
+  }
+
+  /**
+   * Who, besides its sender, has reported a message.
+   * @param {RoomEvent} message
+   */
+  witnesses({ actorId, seq }) {
+    const others = this.receipts.filter((one) => one.actorId !== actorId);
+    return {
+      read: others.filter((one) => one.read >= seq).map((one) => one.actorId),
+      delivered: others.filter((one) => one.read < seq && one.delivered >= seq).map((one) => one.actorId),
+    };
+  }
+}

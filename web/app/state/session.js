@@ -1,0 +1,121 @@
+// Joins one account's storage, socket, store and outbox, and ends them together.
+
+import { ApiError, api, mediaURL } from "../net/http.js";
+import { Connection } from "../net/socket.js";
+import { upload } from "../net/upload.js";
+import { forgetAccount, forgetDevice, rememberAccount } from "./account.js";
+import { Outbox } from "./outbox.js";
+import { openStorage } from "./storage.js";
+import { Store } from "./store.js";
+
+/** @typedef {import("../net/types.js").Me} Me */
+
+const KEPT_NOTES = 200;
+
+/**
+ * Asks who the cookie belongs to. A socket does the asking, since it can be told "nobody" without
+ * the failed request that a browser would log as an error.
+ * @returns {Promise<Me | undefined>}
+ */
+export function findSession() {
+  return new Promise((resolve) => {
+    const connection = new Connection(async () => resolve(await api.get("/me")));
+    connection.changed.on(() => {
+      connection.stop();
+      resolve(undefined);
+    });
+    connection.wake();
+  });
+}
+
+export class Session {
+  /** @type {Map<string, string[]>} what the server took out of the photos sent from here, by reference */
+  removed = new Map();
+
+  /**
+   * Opens from local data alone, and connects afterwards.
+   * @param {Me} me
+   */
+  static async open(me) {
+    const session = new Session(me, await openStorage(me.actorId));
+    session.removed = new Map(await session.storage.get("cache", "removed"));
+    await Promise.all([session.store.restore(), session.outbox.reload()]);
+    session.connection.wake();
+    return session;
+  }
+
+  /**
+   * @param {Me} me
+   * @param {import("./storage.js").Storage} storage
+   */
+  constructor(me, storage) {
+    this.me = me;
+    this.storage = storage;
+    const connection = (this.connection = new Connection(() => this.#admit()));
+    this.store = new Store(me, connection, storage);
+    this.outbox = new Outbox({ storage, connection, upload, deviceId: () => me.deviceId, locks: navigator.locks });
+
+    this.store.advanced.on(({ roomId, through }) => this.outbox.settle(roomId, through));
+    this.outbox.uploaded.on((photo) => this.#noteUpload(photo));
+    const tabs = new BroadcastChannel(storage.name);
+    this.outbox.stored.on(() => tabs.postMessage(null));
+    tabs.onmessage = () => this.outbox.reload();
+    addEventListener("online", () => connection.wake());
+    addEventListener("offline", () => connection.wake());
+    document.addEventListener("visibilitychange", () => document.hidden || connection.wake());
+  }
+
+  /** @param {Me} me */
+  setMe(me) {
+    rememberAccount(Object.assign(this.me, me));
+    this.store.changed.emit();
+  }
+
+  /** The cookie may have become another person's since the last socket. */
+  async #admit() {
+    /** @type {Me} */
+    const me = await api.get("/me");
+    if (me.actorId === this.me.actorId) return this.setMe(me);
+    this.connection.stop();
+    await this.storage.clearCache();
+    rememberAccount(me);
+    location.reload();
+  }
+
+  /** @param {import("../net/types.js").Upload} photo */
+  #noteUpload({ ref, removed }) {
+    // Fetched now, the thumbnail is ready when it replaces the preview.
+    new Image().src = mediaURL(ref, "thumb");
+    this.removed.set(ref, removed);
+    this.storage.set("cache", "removed", [...this.removed].slice(-KEPT_NOTES)).catch(() => {});
+  }
+
+  async hasUnsent() {
+    return this.outbox.entries.length > 0 || this.storage.hasDrafts();
+  }
+
+  /** Whether the person is signing out, as opposed to the session being ended for them. */
+  leaving = false;
+
+  /** Ends the session on the server, which only it can do, and then wipes what is kept here. */
+  async signOut() {
+    this.leaving = true;
+    try {
+      await api.delete("/sessions/current");
+    } catch (error) {
+      this.leaving = error instanceof ApiError && error.code === "unauthenticated";
+      if (!this.leaving) throw error;
+    }
+    this.connection.stop();
+    await this.storage.wipe();
+    forgetDevice(this.me.actorId);
+    forgetAccount();
+  }
+
+  /** After a revocation: the history goes, and unsent work waits for the same person to return. */
+  async expire() {
+    // Another tab that is signing out may have deleted the database already.
+    await this.storage.clearCache().catch(() => {});
+    forgetAccount();
+  }
+}
