@@ -1,0 +1,110 @@
+package picture
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"github.com/hagaki/hagaki/internal/picture/container"
+)
+
+// The HEIC and AVIF codecs cannot be cancelled or capped, and may be the
+// system's own C libraries, so they run in a child process of this binary. It
+// gets the cleaned file on stdin, and answers with the renditions on stdout.
+const (
+	childArgument = "--decode-picture-child"
+	childDeadline = 3 * time.Minute
+)
+
+// childAnswer is what a child that lived to the end says.
+type childAnswer struct {
+	Made    renditions
+	Refusal string
+}
+
+func needsChild(f *container.File) bool {
+	return f.MediaType == container.HEIC || f.MediaType == container.AVIF
+}
+
+// RunChild returns at once, unless this process was started to decode a picture:
+// then it does that and exits. The main function, or TestMain, of any program
+// that uses a Processor must call it first.
+func RunChild() {
+	if len(os.Args) != 4 || os.Args[1] != childArgument {
+		return
+	}
+	if err := answerParent(os.Args[2], os.Args[3]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func answerParent(mediaType, allowance string) error {
+	memory, err := strconv.ParseInt(allowance, 10, 64)
+	if err != nil {
+		return err
+	}
+	debug.SetMemoryLimit(memory)
+	if err := confine(memory); err != nil {
+		return err
+	}
+	// The codecs print to whatever os.Stdout is when they start.
+	parent := os.Stdout
+	os.Stdout = os.Stderr
+
+	var data bytes.Buffer
+	if _, err := data.ReadFrom(os.Stdin); err != nil {
+		return err
+	}
+	file, err := container.Clean(mediaType, data.Bytes())
+	if err != nil {
+		return err
+	}
+	var answer childAnswer
+	answer.Made, err = render(context.Background(), file)
+	if refusal := (undecodable{}); errors.As(err, &refusal) {
+		answer.Refusal = refusal.reason
+	} else if err != nil {
+		return err
+	}
+	return gob.NewEncoder(parent).Encode(answer)
+}
+
+func renderInChild(ctx context.Context, f *container.File, memory int64, deadline time.Duration) (renditions, error) {
+	program, err := executable()
+	if err != nil {
+		return renditions{}, fmt.Errorf("finding the decoder: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, deadline)
+	defer cancel()
+
+	var out bytes.Buffer
+	child := exec.CommandContext(ctx, program, childArgument, f.MediaType, strconv.FormatInt(memory, 10))
+	child.Env = []string{} // the server's environment holds its secrets
+	child.Stdin, child.Stdout = bytes.NewReader(f.Data), &out
+	err = child.Run()
+	switch {
+	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return renditions{}, undecodable{fmt.Sprintf("could not be decoded within %v", deadline)}
+	case errors.As(err, new(*exec.ExitError)):
+		return renditions{}, undecodable{"stopped its decoder: it is damaged, or larger than its headers say"}
+	case err != nil:
+		return renditions{}, fmt.Errorf("starting the decoder: %w", err)
+	}
+	var answer childAnswer
+	if err := gob.NewDecoder(&out).Decode(&answer); err != nil {
+		return renditions{}, fmt.Errorf("reading the decoder's answer: %w", err)
+	}
+	if answer.Refusal != "" {
+		return renditions{}, undecodable{answer.Refusal}
+	}
+	return answer.Made, nil
+}
