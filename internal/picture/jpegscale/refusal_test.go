@@ -113,7 +113,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
 		shrink := shrinks[size%4]
 		if need, err := Memory(data, shrink); err == nil && need > 16<<20 {
-			t.Skip("too large to be quick")
+			return // too large to be quick
 		}
 		img, err := Decode(data, shrink)
 		if err != nil {
