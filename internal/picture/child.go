@@ -15,7 +15,7 @@ import (
 	"github.com/hagaki/hagaki/internal/picture/container"
 )
 
-// The HEIC and AVIF codecs cannot be cancelled or capped, and may be the
+// The HEIC, AVIF and animated WebP codecs cannot be cancelled or capped, and may be the
 // system's own C libraries, so they run in a child process of this binary. It
 // gets the cleaned file on stdin, and answers with the renditions on stdout.
 const (
@@ -30,7 +30,7 @@ type childAnswer struct {
 }
 
 func needsChild(f *container.File) bool {
-	return f.MediaType == container.HEIC || f.MediaType == container.AVIF
+	return f.HEIF != nil || reanimates(f)
 }
 
 // RunChild returns at once, unless this process was started to decode a picture:
@@ -88,7 +88,8 @@ func renderInChild(ctx context.Context, f *container.File, memory int64, deadlin
 
 	var out bytes.Buffer
 	child := exec.CommandContext(ctx, program, childArgument, f.MediaType, strconv.FormatInt(memory, 10))
-	child.Env = []string{} // the server's environment holds its secrets
+	// The rest of the server's environment holds its secrets.
+	child.Env = []string{"LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
 	child.Stdin, child.Stdout = bytes.NewReader(f.Data), &out
 	err = child.Run()
 	switch {

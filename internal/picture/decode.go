@@ -40,6 +40,8 @@ func decode(ctx context.Context, f *container.File) (image.Image, error) {
 	case container.WebP:
 		still, err = webp.Decode(cancellable(ctx, f.Still))
 		still = expandVideoRange(still)
+	default:
+		still, err = decodeHEIF(f.HEIF.Primary, nil)
 	}
 	if err != nil {
 		return nil, errDamaged
@@ -76,6 +78,8 @@ func decodeMemory(f *container.File) int64 {
 		if f.Interlaced {
 			perPixel *= 2
 		}
+	case container.HEIC, container.AVIF:
+		return heifMemory(f.HEIF.Primary)
 	default:
 		perPixel = 14 // decoded, converted, and twice more to place a partial frame
 	}

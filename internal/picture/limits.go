@@ -21,8 +21,6 @@ const (
 	// fileCopies is how many times over cleaning holds a file: as read, as
 	// rewritten, and as handed to the decoder.
 	fileCopies = 3
-
-	accepted = "JPEG, PNG, GIF, WebP, HEIC and AVIF"
 )
 
 func unsupported(what string) error {
@@ -44,10 +42,14 @@ func (u *upload) check(f *container.File, cost, budget int64) error {
 		return api.Errorf(api.CodeTooLarge, "This %s "+format, append([]any{u.name}, args...)...)
 	}
 	switch {
+	case f.MediaType == container.HEIC && !heicBuiltIn:
+		return api.Errorf(api.CodeUnsupportedMedia, "This file is HEIC, which this server was built without. The accepted formats are %s.", accepted)
 	case max(size.X, size.Y) > maxSide:
 		return tooLarge("is %d×%d pixels. The limit is %s pixels a side.", size.X, size.Y, humanize.Comma(maxSide))
 	case pixels(size) > limit:
 		return tooLarge("is %d×%d pixels. The limit is %d megapixels.", size.X, size.Y, limit/megapixel)
+	case f.HEIF != nil && !heifWithinLimits(f.HEIF.Primary):
+		return tooLarge("is cut from parts that exceed the limit of %d megapixels.", limit/megapixel)
 	case f.Frames > maxFrames:
 		return tooLarge("has %d frames. The limit is %s frames.", f.Frames, humanize.Comma(maxFrames))
 	case f.Scans > maxScans:

@@ -35,10 +35,10 @@ var errDamaged = undecodable{"is damaged or cut short: its picture data cannot b
 // showsAsItIs reports whether every browser shows the cleaned original rightly.
 func showsAsItIs(f *container.File) bool {
 	switch {
-	case f.MediaType == container.HEIC || f.MediaType == container.AVIF:
-		return false
 	case f.Frames > 1:
-		return true
+		return !reanimates(f)
+	case f.HEIF != nil:
+		return false
 	case pixels(f.Size) > browserPixels || max(f.Size.X, f.Size.Y) > browserSide:
 		return false
 	case f.MediaType == container.JPEG:
@@ -77,7 +77,7 @@ func renderMemory(f *container.File) int64 {
 	// A resize passes through a picture of the new width and the old height.
 	between := pixels(image.Pt(largest.X, f.Size.Y/jpegShrink(f)))
 	const copies = 3 // resized, upright, encoded
-	return decodeMemory(f) + rgba*(between+copies*pixels(largest)) + slack
+	return animationMemory(f) + decodeMemory(f) + rgba*(between+copies*pixels(largest)) + slack
 }
 
 // render makes each rendition from the one before it, and turns it upright
@@ -97,10 +97,13 @@ func render(ctx context.Context, f *container.File) (made renditions, err error)
 		current = resized
 		return encode(upright(resized, f.Orientation), f)
 	}
-	if !showsAsItIs(f) && f.Frames == 1 {
-		if made.Display, err = step(displaySize(f.Size)); err != nil {
-			return made, err
-		}
+	if reanimates(f) {
+		made.Display, err = reanimate(f)
+	} else if !showsAsItIs(f) {
+		made.Display, err = step(displaySize(f.Size))
+	}
+	if err != nil {
+		return made, err
 	}
 	if made.Thumb, err = step(fit(f.Size, thumbSide)); err != nil {
 		return made, err

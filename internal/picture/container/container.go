@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/hagaki/hagaki/internal/picture/heif"
 	"github.com/hagaki/hagaki/internal/picture/meta"
 )
 
@@ -30,12 +31,15 @@ type File struct {
 	Size        image.Point // before Orientation is applied
 	Orientation int         // as in EXIF, 1 to 8
 	Frames      int
+	Plays       int    // of an animated WebP or AVIF; 0: for ever
 	Profile     []byte // the ICC profile that describes the pixels, or nil for sRGB
 
 	// Still is a file of the same format that any decoder of still pictures reads.
 	// For an animation it is the first frame, which belongs at StillAt.
 	Still   []byte
 	StillAt image.Point
+
+	HEIF *heif.File // HEIC and AVIF are decoded from this instead
 
 	Hollow     bool   // the compressed data is too short to hold a picture of this Size
 	Scans      int    // JPEG: passes over the picture
@@ -69,8 +73,8 @@ var errTruncated = errors.New("is cut short")
 
 func damaged(what string) error { return fmt.Errorf("is damaged (%s)", what) }
 
-// Clean rewrites data, whose media type came from Sniff. The result shares no
-// memory with data. An error's text completes the sentence "This JPEG …".
+// Clean rewrites data, whose media type came from Sniff. An error's text
+// completes the sentence "This JPEG …".
 func Clean(mediaType string, data []byte) (*File, error) {
 	f := &File{MediaType: mediaType, Frames: 1}
 	var err error
@@ -84,7 +88,7 @@ func Clean(mediaType string, data []byte) (*File, error) {
 	case WebP:
 		err = cleanWebP(f, data)
 	default:
-		err = errors.New("is not a format that can be cleaned")
+		err = cleanHEIF(f, data)
 	}
 	if err != nil {
 		return nil, err

@@ -3,9 +3,7 @@ package container
 import (
 	"bytes"
 	"encoding/binary"
-	"net/http"
 	"slices"
-	"strings"
 )
 
 // SniffSize is how much of a file's beginning Sniff wants.
@@ -24,19 +22,14 @@ var signatures = []struct{ prefix, mediaType, what string }{
 	{"\xff\x0a", "", "a JPEG XL image"},
 	{"\x00\x00\x00\x0cJXL ", "", "a JPEG XL image"},
 	{"\x00\x00\x00\x0cjP  ", "", "a JPEG 2000 image"},
-}
-
-// refused names what net/http recognises, by the start of its media type.
-var refused = []struct{ prefix, what string }{
-	{"text/html", "an HTML page"},
-	{"text/", "text"},
-	{"image/bmp", "a BMP image"},
-	{"image/x-icon", "an icon"},
-	{"video/", "a video"},
-	{"audio/", "audio"},
-	{"application/ogg", "audio or video"},
-	{"application/pdf", "a PDF document"},
-	{"application/zip", "a ZIP archive"},
+	{"\x00\x00\x01\x00", "", "an icon"},
+	{"BM", "", "a BMP image"},
+	{"\x1a\x45\xdf\xa3", "", "a video"},
+	{"RIFF", "", "a video or audio"},
+	{"OggS", "", "a video or audio"},
+	{"ID3", "", "audio"},
+	{"%PDF", "", "a PDF document"},
+	{"PK\x03\x04", "", "a ZIP archive"},
 }
 
 // Sniff identifies a file by its beginning. An accepted format gives its media
@@ -45,27 +38,33 @@ func Sniff(head []byte) (mediaType, what string) {
 	if len(head) == 0 {
 		return "", "empty"
 	}
-	for _, s := range signatures {
-		if bytes.HasPrefix(head, []byte(s.prefix)) {
-			return s.mediaType, s.what
-		}
-	}
 	if len(head) >= 12 && string(head[:4]) == "RIFF" && string(head[8:12]) == "WEBP" {
 		return WebP, "WebP"
 	}
 	if len(head) >= 12 && string(head[4:8]) == "ftyp" {
 		return sniffBrands(head[8:max(12, min(int64(binary.BigEndian.Uint32(head)), int64(len(head))))])
 	}
-	detected := http.DetectContentType(head)
-	if strings.HasPrefix(detected, "text/") && bytes.Contains(head, []byte("<svg")) && !bytes.Contains(head, []byte("<html")) {
-		return "", "an SVG drawing"
-	}
-	for _, r := range refused {
-		if strings.HasPrefix(detected, r.prefix) {
-			return "", r.what
+	for _, s := range signatures {
+		if bytes.HasPrefix(head, []byte(s.prefix)) {
+			return s.mediaType, s.what
 		}
 	}
-	return "", "not a known kind of image"
+	return "", sniffText(bytes.ToLower(head))
+}
+
+func sniffText(head []byte) string {
+	has := func(word string) bool { return bytes.Contains(head, []byte(word)) }
+	switch {
+	case slices.ContainsFunc(head, func(c byte) bool { return c < '\t' }):
+		return "not a known kind of image"
+	case has("<html") || has("<!doctype html"):
+		return "an HTML page"
+	case has("<svg"):
+		return "an SVG drawing"
+	case has("<script") || has("<body") || has("<head"):
+		return "an HTML page"
+	}
+	return "text"
 }
 
 // sniffBrands tells apart the formats that share the ISO base media container.

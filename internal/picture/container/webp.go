@@ -85,7 +85,7 @@ func (c *webpCleaner) chunk(name string, body []byte) error {
 	case name == "VP8X" && len(body) >= 10 && !c.extended:
 		c.extended, c.flags, c.Size = true, body[0], webpPoint(body[4:]).Add(image.Pt(1, 1))
 	case name == "ANIM" && len(body) >= 6 && c.flags&webpAnimation != 0:
-		c.animation = body[:6]
+		c.animation, c.Plays = body[:6], int(binary.LittleEndian.Uint16(body[4:]))
 	case name == "ANMF" && len(body) >= frameHeaderSize && c.animation != nil:
 		return c.frame(body[:frameHeaderSize], body[frameHeaderSize:])
 	case name == "ICCP":

@@ -53,10 +53,10 @@ func ReadExif(block []byte) Exif {
 			exif.Kinds |= exifKinds[tag]
 		}
 	}
-	// Cameras with no fix still write a GPS directory, holding only a version and a status.
-	const latitude, longitude, altitude, area, destination = 2, 4, 6, 28, 20
+	// Cameras with no fix still write a GPS directory, but it names no place.
+	const latitude, longitude, destination, area = 2, 4, 20, 28
 	gps := t.child(main, tagGPSIFD)
-	for _, tag := range []uint16{latitude, longitude, altitude, area, destination} {
+	for _, tag := range []uint16{latitude, longitude, destination, area} {
 		if gps[tag] != nil {
 			exif.Kinds |= Location
 		}

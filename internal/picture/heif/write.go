@@ -1,0 +1,198 @@
+package heif
+
+import (
+	"image"
+	"slices"
+)
+
+// Bytes returns the file, written afresh.
+func (f *File) Bytes() []byte {
+	ids := map[*Image]int{}
+	var images []*Image
+	var payloads [][]byte
+	f.Primary.Walk(func(m *Image) {
+		images, payloads = append(images, m), append(payloads, m.data)
+		ids[m] = len(images)
+	})
+	info, references, properties := infoBox(images), referenceBox(images, ids), propertyBox(images)
+
+	// The headers hold offsets that depend on the headers' size, though their size does not depend on the offsets.
+	headers := func(offset int) []byte {
+		locations, end := locationBox(images, offset)
+		out := slices.Concat(f.typeBox(), makeBox("meta", u32(0),
+			handlerBox("pict"), makeBox("pitm", u32(0), u16(ids[f.Primary])), locations, info, references, properties))
+		if f.Sequence != nil {
+			out = append(out, f.Sequence.box(end)...)
+		}
+		return out
+	}
+	if f.Sequence != nil {
+		for _, t := range f.Sequence.tracks {
+			payloads = append(payloads, t.samples...)
+		}
+	}
+	const boxHeader = 8
+	head := headers(len(headers(0)) + boxHeader)
+	out := slices.Concat(append([][]byte{head, u32(0), []byte("mdat")}, payloads...)...)
+	copy(out[len(head):], u32(len(out)-len(head)))
+	return out
+}
+
+func (f *File) typeBox() []byte {
+	brands := []string{"avif", "mif1"}
+	switch {
+	case f.Sequence != nil:
+		brands = []string{"avis", "avif", "msf1", "iso8", "mif1"}
+	case f.Codec == HEVC && slices.Contains(f.brands, "heix"):
+		brands[0] = "heix"
+	case f.Codec == HEVC:
+		brands[0] = "heic"
+	}
+	for _, profile := range []string{"miaf", "MA1A", "MA1B", "MiHA", "MiHB", "MiHE"} {
+		if slices.Contains(f.brands, profile) {
+			brands = append(brands, profile)
+		}
+	}
+	body := slices.Concat([]byte(brands[0]), u32(0))
+	for _, brand := range brands {
+		body = append(body, brand...)
+	}
+	return makeBox("ftyp", body)
+}
+
+func handlerBox(kind string) []byte {
+	return makeBox("hdlr", u32(0, 0), []byte(kind), u32(0, 0, 0), []byte{0})
+}
+
+func infoBox(images []*Image) []byte {
+	body := slices.Concat(u32(0), u16(len(images)))
+	for i, m := range images {
+		versionAndFlags := 2 << 24
+		if m.hidden {
+			versionAndFlags |= 1
+		}
+		body = append(body, makeBox("infe", u32(versionAndFlags), u16(i+1, 0), []byte(m.Kind), []byte{0})...)
+	}
+	return makeBox("iinf", body)
+}
+
+func locationBox(images []*Image, offset int) (_ []byte, end int) {
+	const fourByteOffsetsAndLengths = 0x4400
+	var entries []byte
+	count := 0
+	for i, m := range images {
+		if len(m.data) > 0 {
+			entries = append(append(entries, u16(i+1, 0, 1)...), u32(offset, len(m.data))...)
+			offset += len(m.data)
+			count++
+		}
+	}
+	return makeBox("iloc", u32(0), u16(fourByteOffsetsAndLengths, count), entries), offset
+}
+
+func referenceBox(images []*Image, ids map[*Image]int) []byte {
+	var body []byte
+	add := func(kind string, from *Image, to ...*Image) {
+		list := u16(ids[from], len(to))
+		for _, m := range to {
+			list = append(list, u16(ids[m])...)
+		}
+		body = append(body, makeBox(kind, list)...)
+	}
+	for _, m := range images {
+		if len(m.Inputs) > 0 {
+			add("dimg", m, m.Inputs...)
+		}
+		if m.Alpha != nil {
+			add("auxl", m.Alpha, m)
+		}
+		if m.Premultiplied {
+			add("prem", m, m.Alpha)
+		}
+	}
+	if body == nil {
+		return nil
+	}
+	return makeBox("iref", u32(0), body)
+}
+
+func propertyBox(images []*Image) []byte {
+	indexes := map[*property]int{}
+	var list []byte
+	for _, m := range images {
+		for _, a := range m.properties {
+			if indexes[a.property] == 0 {
+				indexes[a.property] = len(indexes) + 1
+				list = append(list, makeBox(a.name, a.body)...)
+			}
+		}
+	}
+	width := 1
+	if len(indexes) > 127 {
+		width = 2
+	}
+	associations := u32(width-1, len(images))
+	for i, m := range images {
+		associations = append(append(associations, u16(i+1)...), byte(len(m.properties)))
+		for _, a := range m.properties {
+			entry := u16(indexes[a.property])[2-width:]
+			if a.essential {
+				entry[0] |= 0x80
+			}
+			associations = append(associations, entry...)
+		}
+	}
+	return makeBox("iprp", makeBox("ipco", list), makeBox("ipma", associations))
+}
+
+// Bare returns a file that holds only the compressed picture m, whose colour
+// coding may be given by its parent, if it has one. The codecs differ in what
+// they make of alpha, crops, turns and large grids, so they are shown none. The
+// decoded picture may be wider than m, which then stands at its left.
+func (m *Image) Bare(parent *Image) []byte {
+	bare := &Image{Kind: m.Kind, Size: m.Size, data: m.data}
+	for _, a := range m.properties {
+		if slices.Contains([]string{"av1C", "ispe", "a1op", "lsel"}, a.name) {
+			bare.properties = append(bare.properties, a)
+		}
+	}
+	coding := m.colour("nclx")
+	if coding == nil && parent != nil {
+		coding = parent.colour("nclx")
+	}
+	if coding != nil {
+		bare.set("colr", coding)
+	}
+	if m.Kind == HEVC {
+		bare = inGrid(bare, m.property("hvcC"))
+	}
+	return (&File{Primary: bare, Codec: m.Kind}).Bytes()
+}
+
+// inGrid wraps an HEVC picture in a grid, for two reasons. The Go binding hands
+// over libheif's planes as if they were full-range BT.601, and libheif converts
+// to that only what it has assembled from tiles. And the binding misreads planes
+// narrower than 64 samples, so a narrow picture is repeated until it is wider.
+func inGrid(tile *Image, config []byte) *Image {
+	const minWidth, chroma444 = 128, 3
+	// The binding asks for the subsampling named here. The decoder reads the true one from the stream.
+	config = slices.Clone(config)
+	config[hevcChromaFormat] |= chroma444
+	tile.set("hvcC", config)
+
+	columns := (minWidth + tile.Size.X - 1) / tile.Size.X
+	grid := &Image{Kind: Grid, Size: image.Pt(columns*tile.Size.X, tile.Size.Y)}
+	grid.data = slices.Concat([]byte{0, 0, 0, byte(columns - 1)}, u16(grid.Size.X, grid.Size.Y))
+	for range columns {
+		copied := *tile
+		grid.Inputs = append(grid.Inputs, &copied)
+	}
+	const bt709, srgb, bt601, fullRange = 1, 13, 6, 0x80
+	grid.set("ispe", u32(0, grid.Size.X, grid.Size.Y))
+	grid.set("colr", slices.Concat([]byte("nclx"), u16(bt709, srgb, bt601), []byte{fullRange}))
+	return grid
+}
+
+func (m *Image) set(name string, body []byte) {
+	m.properties = append(m.properties, association{property: &property{name: name, body: body}})
+}
