@@ -46,9 +46,7 @@ export function translator(strings) {
     /** @type {Phrase} */
     const phrase = strings[locale][key];
     const text =
-      typeof phrase === "string"
-        ? phrase
-        : (phrase[plurals.select(Number(values.count))] ?? phrase.other ?? "");
+      typeof phrase === "string" ? phrase : (phrase[plurals.select(Number(values.count))] ?? phrase.other ?? "");
     return text.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(locale));
   };
 }

@@ -201,7 +201,7 @@ export class Outbox {
   /** @param {string} roomId */
   async #drain(roomId) {
     await this.reload();
-    for (let failures = 0; this.#parts.connection.state === "online"; ) {
+    for (let failures = 0; this.#parts.connection.state === "online";) {
       const [entry] = waitingIn(this.entries, roomId);
       if (!entry) return;
       const attempt = new AbortController();

@@ -42,6 +42,7 @@ export class Storage {
    * @template T
    * @param {string[]} stores
    * @param {(...stores: IDBObjectStore[]) => T} work
+   * @returns {Promise<Awaited<T>>}
    */
   async #write(stores, work) {
     const durability = stores.includes("outbox") ? "strict" : "relaxed";

@@ -209,8 +209,6 @@ export function report(error) {
  */
 export function loadStyles(url) {
   return new Promise((resolve) => {
-    document.head.append(
-      h("link", { rel: "stylesheet", href: url, onload: resolve, onerror: resolve }),
-    );
+    document.head.append(h("link", { rel: "stylesheet", href: url, onload: resolve, onerror: resolve }));
   });
 }

@@ -177,9 +177,7 @@ export async function startScene(t, { flags = [], host = "127.0.0.1", path = "/"
   scene.proxy = await new Proxy().start(() => scene.server.port);
   scene.url = `http://${host}:${scene.proxy.port}${path}`;
   scene.server = new Server(["--public-url", scene.url, "--no-rate-limit", ...flags]);
-  t.after(() =>
-    scene.close().finally(() => Promise.all([scene.proxy.close(), scene.server.remove()])),
-  );
+  t.after(() => scene.close().finally(() => Promise.all([scene.proxy.close(), scene.server.remove()])));
   await scene.server.start();
   return scene;
 }

@@ -1,0 +1,89 @@
+// Lays out what the timeline shows: the server's messages, what is still in the outbox, and the
+// lines between them.
+
+import { amend } from "../state/messages.js";
+
+/** @typedef {import("../net/types.js").RoomEvent} RoomEvent */
+/** @typedef {import("../state/outbox.js").Entry} Entry */
+/** @typedef {"waiting" | "refused" | "accepted" | "delivered" | "read"} Mark */
+
+/**
+ * @typedef {object} MessageRow
+ * @property {"message"} kind
+ * @property {string} key
+ * @property {RoomEvent} message with the person's waiting changes applied
+ * @property {Entry} [entry] if the message is only in the outbox
+ * @property {Mark} [mark] on one's own
+ * @property {boolean} first of a run by one person
+ */
+/** @typedef {MessageRow | {kind: "member" | "day" | "unread", key: string, message: RoomEvent}} Row */
+
+const RUN = 5 * 60_000;
+
+/**
+ * @param {{messages: RoomEvent[], newer: boolean}} scrollback
+ * @param {Entry[]} pending
+ * @param {import("../state/log.js").RoomLog} log
+ * @param {string} actorId the reader
+ * @param {number} unreadAfter the seq after which the unread marker goes
+ * @returns {Row[]}
+ */
+export function layOut({ messages, newer }, pending, log, actorId, unreadAfter) {
+  /** @type {Row[]} */
+  const rows = [];
+  const changes = pending.filter((entry) => entry.command.target && !entry.refusal);
+  const firstUnread = messages.find(
+    (one) => one.seq > unreadAfter && one.type === "message" && one.actorId !== actorId,
+  );
+
+  /**
+   * @param {RoomEvent} message
+   * @param {Mark} [mark]
+   * @param {Entry} [entry]
+   */
+  function add(message, mark, entry) {
+    // One's own message keeps its key, and so its element, when it leaves the outbox.
+    const key = message.clientMessageId ? `own ${message.clientMessageId}` : message.messageId;
+    const [day, dayBefore] = [message, rows.at(-1)?.message].map((one) => one && new Date(one.time).toDateString());
+    if (day !== dayBefore && !(entry && dayBefore && message.time < String(rows.at(-1)?.message.time))) {
+      rows.push({ kind: "day", key: `day ${key}`, message });
+    }
+    if (message.messageId === firstUnread?.messageId) rows.push({ kind: "unread", key: "unread", message });
+    if (message.type === "member") return void rows.push({ kind: "member", key, message });
+    const above = rows.at(-1);
+    const continues =
+      above?.kind === "message" &&
+      above.message.actorId === message.actorId &&
+      Date.parse(message.time) - Date.parse(above.message.time) < RUN;
+    rows.push({ kind: "message", key, message, entry, mark, first: !continues });
+  }
+
+  for (const message of messages) {
+    const own = changes.filter((entry) => entry.command.target === message.messageId);
+    const shown = own.reduce((so, entry) => amend(so, { ...entry.command, actorId }), message);
+    if (own.some((entry) => !entry.seq)) add(shown, "waiting");
+    else add(shown, message.actorId === actorId && !shown.deleted ? markOf(log, message) : undefined);
+  }
+  const keys = new Set(messages.map((message) => message.clientMessageId));
+  for (const entry of newer ? [] : pending) {
+    if (changes.includes(entry) || keys.has(entry.key)) continue;
+    const { text, emoji, replyTo, sensitive, target } = entry.command;
+    const envelope = { roomId: log.roomId, epoch: "", seq: 0, messageId: "", actorId, time: entry.time };
+    const body = { text: text ?? emoji, replyTo: replyTo ?? target, sensitive, clientMessageId: entry.key };
+    const mark = entry.seq ? "accepted" : "waiting";
+    add({ type: "message", ...envelope, ...body }, entry.refusal ? "refused" : mark, entry);
+  }
+  return rows;
+}
+
+/**
+ * "Delivered" and "read" come only from another member's receipt.
+ * @param {import("../state/log.js").RoomLog} log
+ * @param {RoomEvent} message
+ * @returns {Mark}
+ */
+function markOf(log, message) {
+  const { read, delivered } = log.witnesses(message);
+  if (read.length > 0) return "read";
+  return delivered.length > 0 ? "delivered" : "accepted";
+}
