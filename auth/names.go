@@ -1,0 +1,55 @@
+package auth
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/httpx"
+)
+
+// Limits, in code points.
+const (
+	maxUsername    = 64
+	maxDisplayName = 100
+	maxDeviceName  = 200
+)
+
+// Usernames are ASCII so that no two look alike, and end in a letter, digit or
+// underscore so that the punctuation after a mention is never part of one.
+var usernameShape = regexp.MustCompile(`^[a-z0-9_]([a-z0-9_.-]*[a-z0-9_])?$`)
+
+// parseUsername returns the actor ID that a typed username stands for. It
+// forgives what keyboards add: capitals, full-width forms and outer spaces.
+func parseUsername(typed string) (string, error) {
+	id := strings.ToLower(strings.TrimSpace(norm.NFKC.String(typed)))
+	if len(id) > maxUsername || !usernameShape.MatchString(id) {
+		return "", api.Errorf(api.CodeInvalid,
+			"A username is 1 to %d of the letters a-z, digits and _, with . or - allowed between them. "+
+				"The display name may be in any script.", maxUsername)
+	}
+	return id, nil
+}
+
+func parseDisplayName(typed string) (string, error) {
+	name, err := httpx.Name("A display name", typed, maxDisplayName)
+	if err == nil && !strings.ContainsFunc(name, isVisible) {
+		return "", api.Errorf(api.CodeInvalid, "A display name needs a visible character.")
+	}
+	return name, err
+}
+
+// parseDeviceName returns "" for a name that was left out.
+func parseDeviceName(typed string) (string, error) {
+	if strings.TrimSpace(typed) == "" {
+		return "", nil
+	}
+	return httpx.Name("A device's name", typed, maxDeviceName)
+}
+
+func isVisible(r rune) bool {
+	return !unicode.In(r, unicode.Z, unicode.Cf, unicode.M, unicode.Other_Default_Ignorable_Code_Point)
+}
