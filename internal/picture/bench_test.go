@@ -15,7 +15,7 @@ func BenchmarkProcess(b *testing.B) {
 	for _, name := range []string{"jpeg_12mp_gps_422_samsung_trailer.jpg", "jpeg_12mp_orientation_6_extended_xmp.jpg"} {
 		data, err := os.ReadFile(filepath.Join(testenv.Photos(b), name))
 		require.NoError(b, err)
-		p := New(2 << 30)
+		p := New(defaultBudget)
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

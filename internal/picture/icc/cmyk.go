@@ -53,10 +53,10 @@ func pressOf(profile []byte) press {
 // overprints holds the sRGB colour of each combination of solid inks on coated
 // paper, measured from the SWOP v2 profile. Bits 0 to 3 of the index are C, M, Y and K.
 var overprints = [16]vector{
-	{255, 255, 255}, {0, 174, 239}, {236, 0, 140}, {46, 49, 146},
-	{255, 242, 0}, {0, 166, 81}, {237, 28, 36}, {54, 54, 57},
-	{35, 31, 32}, {0, 20, 30}, {35, 0, 3}, {0, 0, 1},
-	{28, 25, 0}, {0, 17, 0}, {34, 0, 0}, {0, 0, 0},
+	{255, 255, 255}, {0, 174, 239}, {236, 0, 140}, {46, 48, 146},
+	{255, 242, 0}, {0, 166, 80}, {237, 28, 36}, {54, 54, 57},
+	{35, 31, 32}, {0, 14, 35}, {35, 0, 0}, {0, 0, 1},
+	{27, 25, 0}, {0, 18, 0}, {34, 0, 0}, {0, 0, 0},
 }
 
 // coatedPress mixes the overprints by the area that each covers (Neugebauer's model).
