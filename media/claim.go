@@ -1,0 +1,79 @@
+package media
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/db"
+)
+
+const (
+	// maxAttachments bounds the images in one message.
+	maxAttachments = 20
+	// sweepTopic wakes the sweepers.
+	sweepTopic = "media.sweep"
+)
+
+// Claim gives actorID's unsent uploads to one message, and describes them in
+// the order of refs. It claims all or none: after an *api.Error nothing was
+// written, and tx is still usable.
+func Claim(tx *db.Tx, actorID, roomID, messageID string, refs []string) ([]api.Attachment, error) {
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	if len(refs) > maxAttachments {
+		return nil, api.Errorf(api.CodeTooLarge, "A message may hold at most %d images.", maxAttachments)
+	}
+	// Rows are locked in sorted order, so that two claims cannot wait for each other.
+	sorted := slices.Compact(slices.Sorted(slices.Values(refs)))
+	if len(sorted) < len(refs) {
+		return nil, api.Errorf(api.CodeInvalid, "A message may not name one attachment twice.")
+	}
+	attachments := make([]api.Attachment, len(refs))
+	now := time.Now().UnixMilli()
+	for _, ref := range sorted {
+		a := &attachments[slices.Index(refs, ref)]
+		tx.QueueEach(`SELECT ref, media_type, width, height FROM media_images
+			WHERE ref = $1 AND actor_id = $2 AND state = 'ready' AND due_at > $3`+tx.ForUpdate(),
+			[]any{ref, actorID, now},
+			func(row db.Row) error { return row.Scan(&a.Ref, &a.MediaType, &a.Width, &a.Height) })
+	}
+	if err := tx.Flush(); err != nil {
+		return nil, err
+	}
+	// One answer for every cause, so that it tells nothing of another person's image.
+	if i := slices.Index(attachments, api.Attachment{}); i >= 0 {
+		return nil, api.Errorf(api.CodeAttachmentUnavailable,
+			"Image %d of %d is not an unsent upload of yours: it may have expired, or been sent already. Upload it again.", i+1, len(refs))
+	}
+	for _, ref := range sorted {
+		tx.Queue(`UPDATE media_images SET state = 'claimed', room_id = $2, message_id = $3, due_at = NULL WHERE ref = $1`,
+			ref, roomID, messageID)
+	}
+	return attachments, nil
+}
+
+// Release gives up a message's images. Nobody can read them once tx commits,
+// and their objects go as soon as the shelf answers.
+func Release(tx *db.Tx, messageID string) error {
+	_, err := condemn(tx, `message_id = $1`, messageID)
+	return err
+}
+
+// ReleaseRoom is Release for every message in a room.
+func ReleaseRoom(tx *db.Tx, roomID string) error {
+	_, err := condemn(tx, `room_id = $1`, roomID)
+	return err
+}
+
+// condemn hands the images that meet an SQL condition to the sweeper, and
+// counts them. No image ever leaves the state that it sets.
+func condemn(tx *db.Tx, condition string, args ...any) (int64, error) {
+	count, err := tx.Exec(`UPDATE media_images SET state = 'deleting', room_id = NULL, message_id = NULL, due_at = 0
+		WHERE state <> 'deleting' AND `+condition, args...)
+	if count > 0 {
+		tx.Signal(sweepTopic, "")
+	}
+	return count, err
+}

@@ -1,0 +1,162 @@
+package media
+
+import (
+	"context"
+	"time"
+
+	"github.com/hagaki/hagaki/internal/db"
+)
+
+const (
+	// sweepEvery is the pause between sweeps that no deletion asked for, and so
+	// also between attempts on a shelf that is down.
+	sweepEvery = 3 * time.Second
+	// sweepLease is how long a node has a batch to itself. If it dies, another
+	// takes the batch when the lease ends.
+	sweepLease = 30 * time.Second
+	sweepBatch = 32
+	// settling is how long a write that was given up on may still take effect
+	// on a shelf that answers again.
+	settling = time.Minute
+)
+
+// Run removes deleted and expired images from the shelf until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	defer s.shelf.Close()
+	wake := make(chan struct{}, 1)
+	defer s.db.Subscribe(sweepTopic, func(string) {
+		select {
+		case wake <- struct{}{}:
+		default:
+		}
+	})()
+	failing := false
+	for {
+		err := s.sweep(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			s.log.Warn("cannot remove deleted images yet; they stay refused, and the sweeper keeps trying", "error", err)
+		case err == nil && failing:
+			s.log.Info("deleted images are being removed again")
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-wake:
+		case <-time.After(sweepEvery):
+		}
+	}
+}
+
+// resume makes due at once what the last run left half done. That is right
+// only on SQLite, where no other node can be at work on it.
+func resume(ctx context.Context, d *db.DB) error {
+	if d.Postgres() {
+		return nil
+	}
+	_, err := d.Exec(ctx, `UPDATE media_images SET due_at = 0 WHERE due_at IS NOT NULL AND state IN ('uploading', 'deleting')`)
+	return err
+}
+
+// sweep works until nothing is due or something fails.
+func (s *Service) sweep(ctx context.Context) error {
+	for {
+		// An idle server only reads.
+		due, err := db.Column[string](s.db.With(ctx), `SELECT ref FROM media_images WHERE due_at <= $1 LIMIT 1`, after(0))
+		if err != nil || len(due) == 0 {
+			return err
+		}
+		batch, err := s.lease(ctx)
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+		if err := s.removeBatch(ctx, batch); err != nil {
+			return err
+		}
+	}
+}
+
+// leased is a deleting image that this node is to remove.
+type leased struct {
+	ref        string
+	unfinished bool
+}
+
+func (s *Service) lease(ctx context.Context) (batch []leased, err error) {
+	// Expiry commits before the holds are read. So if a backup's snapshot has an
+	// image that is not deleting, the lease below sees that backup's hold.
+	if err := s.db.Write(ctx, func(tx *db.Tx) error {
+		_, err := condemn(tx, `ref IN (SELECT ref FROM media_images WHERE due_at <= $1 AND state <> 'deleting'`+tx.SkipLocked()+`)`, after(0))
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	err = s.db.Write(ctx, func(tx *db.Tx) error {
+		batch, err = db.All(tx, func(l *leased) []any { return []any{&l.ref, &l.unfinished} },
+			`SELECT ref, unfinished FROM media_images
+			WHERE due_at <= $1 AND state = 'deleting' AND NOT EXISTS (SELECT 1 FROM media_holds WHERE expires_at > $1)
+			ORDER BY due_at LIMIT $2`+tx.SkipLocked(), after(0), sweepBatch)
+		for _, image := range batch {
+			postpone(tx, image.ref, sweepLease)
+		}
+		return err
+	})
+	return batch, err
+}
+
+func postpone(tx *db.Tx, ref string, by time.Duration) {
+	tx.Queue(`UPDATE media_images SET due_at = $2 WHERE ref = $1`, ref, after(by))
+}
+
+// removeBatch removes the objects of a batch up to the first failure, and
+// records what became of each image.
+func (s *Service) removeBatch(ctx context.Context, batch []leased) error {
+	leaseCtx, cancel := context.WithTimeout(ctx, sweepLease)
+	defer cancel()
+	var failure error
+	done := 0
+	for ; done < len(batch); done++ {
+		if failure = s.removeObjects(leaseCtx, batch[done].ref); failure != nil {
+			break
+		}
+	}
+	// Also during a shutdown, so that other nodes need not wait out the lease.
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	err := s.db.Write(ctx, func(tx *db.Tx) error {
+		for i, image := range batch {
+			switch {
+			case i > done:
+				postpone(tx, image.ref, 0)
+			case i == done: // Behind the others, so that an object which never goes holds up none.
+				postpone(tx, image.ref, sweepEvery)
+			case image.unfinished: // The row stays for a second removal.
+				tx.Queue(`UPDATE media_images SET unfinished = FALSE, due_at = $2 WHERE ref = $1`, image.ref, after(settling))
+			default:
+				tx.Queue(`DELETE FROM media_images WHERE ref = $1`, image.ref)
+				tx.AfterCommit(s.swept.Inc)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return failure
+}
+
+func (s *Service) removeObjects(ctx context.Context, ref string) error {
+	keys, err := db.Column[string](s.db.With(ctx), `SELECT shelf_key FROM media_objects WHERE ref = $1`, ref)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		if err := s.shelf.Delete(ctx, key); err != nil {
+			return shelfFailed(err)
+		}
+	}
+	return nil
+}
