@@ -15,6 +15,8 @@ type Chat interface {
 	// Members returns those of among who are in the room or, if among is nil,
 	// everyone in it. A room that is gone has none.
 	Members(ctx context.Context, roomID string, among []string) ([]Member, error)
+	// Room returns a room's name, which is "" for a direct one, and its limit.
+	Room(ctx context.Context, roomID string) (name string, maxLevel api.Level, err error)
 }
 
 // Message is what a notification can be made from.
@@ -42,12 +44,6 @@ type Member struct {
 	Online bool
 }
 
-// Hints that wake the two workers.
-const (
-	topicOutbox = "push-outbox"
-	topicDue    = "push-due"
-)
-
 // Enqueue records, in a new message's own transaction, that it may ring.
 func Enqueue(tx *db.Tx, roomID, messageID string) {
 	tx.Queue(`INSERT INTO push_outbox (message_id, room_id) VALUES ($1, $2)`, messageID, roomID)
@@ -62,9 +58,6 @@ func EndDevice(tx *db.Tx, deviceID string) error {
 		WHERE device_id = $1 AND lane IS NOT NULL`, deviceID)
 	return tx.Flush()
 }
-
-// noTarget is the assignments that remove a row's push target.
-const noTarget = `kind = '', origin = '', endpoint = '', p256dh = '', secret = '', not_before = 0`
 
 // ForgetRoom drops people's choices for a room that is being deleted. Its
 // waiting pushes end by themselves, since their messages are gone.

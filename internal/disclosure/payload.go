@@ -109,12 +109,12 @@ func whoAndWhere(roomID, room, sender string, r Reader) Notification {
 	if room != "" {
 		title += " · " + label(room)
 	}
-	return Notification{
-		Title:    title,
-		Body:     wordsFor(r.Locale).newMessage,
-		Tag:      "room-" + roomID,
-		Navigate: r.BaseURL + "rooms/" + url.PathEscape(roomID),
+	n := contentFree(r)
+	n.Title = title
+	if roomID != "" {
+		n.Tag, n.Navigate = "room-"+roomID, r.BaseURL+"rooms/"+url.PathEscape(roomID)
 	}
+	return n
 }
 
 // Payload returns n as Declarative Web Push JSON, on one line.

@@ -10,16 +10,18 @@ type words struct {
 	newMessage string
 	onePhoto   string
 	manyPhotos string
+	// These make the sample message.
+	room, text string
 }
 
 func wordsFor(locale string) words {
 	switch language, _, _ := strings.Cut(locale, "-"); language {
 	case "ja":
-		return words{"新しいメッセージ", "写真", "写真%d枚"}
+		return words{"新しいメッセージ", "写真", "写真%d枚", "テスト", "メッセージはこのように表示されます。"}
 	case "ru":
-		return words{"Новое сообщение", "Фото", "%d фото"}
+		return words{"Новое сообщение", "Фото", "%d фото", "Проверка", "Так будет выглядеть сообщение."}
 	default:
-		return words{"New message", "Photo", "%d photos"}
+		return words{"New message", "Photo", "%d photos", "Test", "This is how a message will look."}
 	}
 }
 
@@ -28,4 +30,10 @@ func (w words) photos(count int) string {
 		return w.onePhoto
 	}
 	return fmt.Sprintf(w.manyPhotos, count)
+}
+
+// Sample returns a made-up message in a reader's language. It is in no room.
+func Sample(locale string) Content {
+	w := wordsFor(locale)
+	return Content{Sender: "Hagaki", Room: w.room, Text: w.text}
 }

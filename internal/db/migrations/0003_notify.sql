@@ -20,7 +20,8 @@ CREATE TABLE push_devices (
     secret       TEXT NOT NULL DEFAULT '', -- Web Push's auth, or ntfy's token
     not_before   BIGINT NOT NULL DEFAULT 0, -- the end of its latest Retry-After
     feed_at      BIGINT NOT NULL DEFAULT 0, -- when /events was opened; 0 once abandoned
-    feed_missed  BOOLEAN NOT NULL DEFAULT FALSE
+    feed_missed  BOOLEAN NOT NULL DEFAULT FALSE,
+    since        BIGINT NOT NULL DEFAULT 0 -- from when it has had a target or a feed
 );
 CREATE INDEX push_devices_listening ON push_devices (actor_id) WHERE kind <> '' OR feed_at > 0;
 CREATE UNIQUE INDEX push_devices_subscription ON push_devices (endpoint, p256dh, secret) WHERE kind = 'webpush';
@@ -53,8 +54,9 @@ CREATE TABLE push_deliveries (
     seq        BIGINT NOT NULL,
     created_at BIGINT NOT NULL, -- the message's time
     lane       TEXT, -- while waiting, the push service's origin or feed:DEVICE; then NULL
-    due_at     BIGINT NOT NULL, -- the next attempt or, while leased, the lease's end
-    holder     TEXT NOT NULL DEFAULT '', -- the lease
+    due_at     BIGINT NOT NULL,
+    holder     TEXT NOT NULL DEFAULT '', -- the node that has leased it
+    lease_end  BIGINT NOT NULL DEFAULT 0,
     status     TEXT NOT NULL DEFAULT 'waiting',
     cause      TEXT NOT NULL DEFAULT '', -- why it was skipped, or why the last attempt failed
     level      TEXT NOT NULL DEFAULT '',

@@ -1,0 +1,142 @@
+package notify
+
+import (
+	"errors"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/disclosure"
+	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/webpush"
+)
+
+// target is where a device's pushes go. Whoever knows the endpoint can ring the
+// device, so only the origin may be shown or logged.
+type target struct {
+	kind, origin, endpoint string
+	p256dh                 string
+	// secret is Web Push's auth, or ntfy's token.
+	secret string
+}
+
+// noTarget is the assignments that remove a row's target.
+const noTarget = `kind = '', origin = '', endpoint = '', p256dh = '', secret = '', not_before = 0`
+
+// startListening is the assignment that keeps messages from before $1 from
+// ringing on a device that only then got a target or a feed.
+const startListening = `since = CASE WHEN ` + listening + ` THEN since ELSE $1 END`
+
+type subscription struct {
+	Type     string `json:"type"`
+	Endpoint string `json:"endpoint"`
+	Token    string `json:"token"`
+	Keys     struct {
+		P256dh string `json:"p256dh"`
+		Auth   string `json:"auth"`
+	} `json:"keys"`
+}
+
+var ntfyToken = regexp.MustCompile(`^[!-~]{0,512}$`)
+
+func (s *Service) parseTarget(sub subscription) (t target, err error) {
+	t.endpoint = strings.TrimSpace(sub.Endpoint)
+	if t.origin, err = s.client.Check(t.endpoint); err != nil {
+		return t, err
+	}
+	switch sub.Type {
+	case "", viaWebPush:
+		keys, err := webpush.ParseKeys(sub.Keys.P256dh, sub.Keys.Auth)
+		if err != nil {
+			return t, err
+		}
+		t.kind = viaWebPush
+		t.p256dh, t.secret = keys.Strings()
+		return t, nil
+	case viaNtfy:
+		t.kind, t.secret = viaNtfy, strings.TrimSpace(sub.Token)
+		if !ntfyToken.MatchString(t.secret) {
+			return t, errors.New("an ntfy token is at most 512 ASCII characters, with no spaces")
+		}
+		_, _, err = webpush.NtfyTopic(t.endpoint)
+		return t, err
+	}
+	return t, errors.New("the type must be webpush or ntfy")
+}
+
+func (s *Service) putTarget(w http.ResponseWriter, r *http.Request) error {
+	var sub subscription
+	if err := httpx.Decode(w, r, &sub); err != nil {
+		return err
+	}
+	t, err := s.parseTarget(sub)
+	if err != nil {
+		return api.Errorf(api.CodeInvalid, "This push target cannot be used: %s.", err)
+	}
+	err = s.changeDevice(r.Context(), func(tx *db.Tx, d device) error {
+		if d.target == t { // The app registers again at every start.
+			return nil
+		}
+		// One browser has one subscription, whoever signs in to it. The keys must
+		// match too, so that an endpoint alone cannot silence somebody else.
+		earlier, err := db.Column[string](tx, `UPDATE push_devices SET `+noTarget+`
+			WHERE kind = 'webpush' AND endpoint = $1 AND p256dh = $2 AND secret = $3 RETURNING device_id`,
+			t.endpoint, t.p256dh, t.secret)
+		if err != nil {
+			return err
+		}
+		tx.Queue(`UPDATE push_devices SET `+startListening+`, kind = $2, origin = $3, endpoint = $4, p256dh = $5, secret = $6, not_before = 0
+			WHERE device_id = $7`, time.Now().UnixMilli(), t.kind, t.origin, t.endpoint, t.p256dh, t.secret, d.id)
+		return reroute(tx, s.schedule, append(earlier, d.id)...)
+	})
+	if err != nil {
+		return err
+	}
+	return httpx.NoContent(w)
+}
+
+func (s *Service) deleteTarget(w http.ResponseWriter, r *http.Request) error {
+	err := s.changeDevice(r.Context(), func(tx *db.Tx, d device) error {
+		tx.Queue(`UPDATE push_devices SET `+noTarget+` WHERE device_id = $1`, d.id)
+		return reroute(tx, s.schedule, d.id)
+	})
+	if err != nil {
+		return err
+	}
+	return httpx.NoContent(w)
+}
+
+// dropTarget removes a target that its service no longer knows, unless the
+// device has replaced it since d was read.
+func dropTarget(tx *db.Tx, schedule disclosure.Schedule, d *device) (dropped bool, err error) {
+	changed, err := tx.Exec(`UPDATE push_devices SET `+noTarget+` WHERE device_id = $1 AND endpoint = $2`, d.id, d.endpoint)
+	if err != nil || changed == 0 {
+		return false, err
+	}
+	return true, reroute(tx, schedule, d.id)
+}
+
+// reroute moves devices' waiting deliveries to their present lanes, and ends
+// those of a device that no longer listens. A new target does not inherit the
+// old one's back-off.
+func reroute(tx *db.Tx, schedule disclosure.Schedule, deviceIDs ...string) error {
+	for _, id := range deviceIDs {
+		d, err := loadDevice(tx, "", id)
+		if err != nil {
+			return err
+		}
+		if d.lane() == "" {
+			tx.Queue(`UPDATE push_deliveries SET lane = NULL, status = 'skipped', cause = 'no-target'
+				WHERE device_id = $1 AND lane IS NOT NULL`, id)
+			continue
+		}
+		now := time.Now()
+		tx.Queue(`UPDATE push_deliveries SET lane = $2, due_at = CASE WHEN cause = '' THEN due_at ELSE $3 END
+			WHERE device_id = $1 AND lane IS NOT NULL`, id, d.lane(), schedule.InSlot(now, now).UnixMilli())
+		tx.Signal(topicDue, "")
+	}
+	return nil
+}

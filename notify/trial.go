@@ -1,0 +1,136 @@
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/disclosure"
+	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/webpush"
+)
+
+// sampleID stands where a made-up message needs an ID. It is as long as a real one.
+var sampleID = strings.Repeat("0", len(db.NewID()))
+
+// supposition is a made-up message and settings. What is absent is the caller's own.
+type supposition struct {
+	Levels struct {
+		Server, Room, Member, Device *api.Level
+	}
+	RoomID, Sender, Room, Text *string
+	Locale                     *string
+	Sensitive, Image           bool
+}
+
+// whatIf answers with the payload that such a message would have, and sends nothing.
+func (s *Service) whatIf(w http.ResponseWriter, r *http.Request) error {
+	var in supposition
+	if err := httpx.Decode(w, r, &in); err != nil {
+		return err
+	}
+	if err := errors.Join(checkLevels(in.Levels.Server, in.Levels.Room, in.Levels.Member, in.Levels.Device), tidyLocale(in.Locale)); err != nil {
+		return err
+	}
+	d, err := s.callingDevice(r.Context())
+	if err != nil {
+		return err
+	}
+	c := disclosure.Sample(given(in.Locale, d.locale))
+	c.RoomID = given(in.RoomID, sampleID)
+	roomLevel, memberLevel := api.LevelPreview, api.LevelPreview
+	if in.RoomID != nil {
+		mine, err := s.callersSeat(r.Context(), c.RoomID)
+		if err != nil {
+			return err
+		}
+		memberLevel = mine.Level
+		if c.Room, roomLevel, err = s.chat.Room(r.Context(), c.RoomID); err != nil {
+			return err
+		}
+	}
+	c.Sender, c.Room, c.Text = given(in.Sender, c.Sender), given(in.Room, c.Room), given(in.Text, c.Text)
+	if in.Image {
+		c.Refs = []string{sampleID}
+	}
+	decision := disclosure.Decide(disclosure.Limits{
+		Server: given(in.Levels.Server, s.maxLevel), Room: given(in.Levels.Room, roomLevel), Sensitive: in.Sensitive,
+		Member: given(in.Levels.Member, memberLevel), Device: given(in.Levels.Device, d.level),
+	})
+	n, fields := disclosure.Render(decision.Level, c, disclosure.Reader{BaseURL: s.baseURL, Locale: given(in.Locale, d.locale)})
+	var payload json.RawMessage
+	if decision.Level != api.LevelNone {
+		payload = n.Payload()
+	}
+	return httpx.JSON(w, http.StatusOK, map[string]any{
+		"level": decision.Level, "reason": decision.Reason, "fields": fields.Names(), "payload": payload,
+	})
+}
+
+// testFor returns a sample push at the device's level. It leads to no room.
+func (s *Service) testFor(d *device) *push {
+	limits := disclosure.Limits{Server: s.maxLevel, Room: api.LevelPreview, Member: api.LevelPreview, Device: d.level}
+	return &push{device: d, Push: disclosure.Push{Decision: disclosure.Decide(limits), Content: disclosure.Sample(d.locale)}}
+}
+
+// testPush makes one attempt, at once, and answers with how it went.
+func (s *Service) testPush(w http.ResponseWriter, r *http.Request) error {
+	ctx := r.Context()
+	d, err := s.callingDevice(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.tests.Allow(d.actorID); err != nil {
+		return err
+	}
+	p := s.testFor(&d)
+	answer := struct {
+		disclosure.Decision
+		Status  string          `json:"status"`
+		Skip    disclosure.Skip `json:"skip,omitempty"`
+		Failure webpush.Outcome `json:"failure,omitempty"`
+		Code    int             `json:"code,omitempty"`
+	}{Decision: p.Decision, Skip: disclosure.Circumstances{NoTarget: d.lane() == ""}.Skip(p.Level)}
+	switch {
+	case answer.Skip != "":
+		answer.Status = statusSkipped
+	case d.transport() == viaFeed && !s.feeds.isOpen(d.id):
+		s.db.PublishOthers(topicFeedTest, d.id)
+		answer.Status = statusWaiting
+	default:
+		s.prepare(ctx, p)()
+		answer.Status, answer.Code = statusDelivered, p.Code
+		if p.Outcome != webpush.Accepted {
+			answer.Status, answer.Failure = statusFailed, p.Outcome
+		}
+	}
+	if p.Outcome == webpush.Gone {
+		err = s.db.Write(ctx, func(tx *db.Tx) error {
+			_, err := dropTarget(tx, s.schedule, &d)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return httpx.JSON(w, http.StatusOK, answer)
+}
+
+// testEvent is the test push of a feed whose device asked another node for it.
+func (s *Service) testEvent(ctx context.Context) string {
+	d, err := s.callingDevice(ctx)
+	p := s.testFor(&d)
+	if err != nil || p.Level == api.LevelNone {
+		return comment
+	}
+	n, _ := disclosure.Render(p.Level, p.Content, s.reader(&d))
+	return notificationEvent(n.Payload())
+}
+
+func (s *Service) reader(d *device) disclosure.Reader {
+	return disclosure.Reader{BaseURL: s.baseURL, Locale: d.locale}
+}
