@@ -103,16 +103,6 @@ func (d *DB) Ping(ctx context.Context) error {
 	return d.With(ctx).run(statement{query: "SELECT 1"})
 }
 
-// Scrub empties SQLite's write-ahead log, where old versions of erased rows
-// would otherwise linger. It fails while a long read needs the log. On
-// PostgreSQL it does nothing.
-func (d *DB) Scrub(ctx context.Context) error {
-	if lite, ok := d.engine.(*sqlite); ok {
-		return lite.scrub(ctx)
-	}
-	return nil
-}
-
 var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
 
 // NewID returns a unique ID of 26 characters. It starts with the time, which

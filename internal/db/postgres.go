@@ -17,10 +17,14 @@ const (
 )
 
 // sessionSettings keep an ack durable on a server that is set to commit
-// lazily, and free the row locks of a node that froze mid-transaction.
+// lazily, and free the row locks of a node that froze mid-transaction. Plans
+// are cached, so one made while a table was small must not scan it whole; the
+// high cost that this puts on a needed scan must not start the JIT.
 const sessionSettings = `
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-	SET idle_in_transaction_session_timeout = '20s'`
+	SET idle_in_transaction_session_timeout = '20s';
+	SET enable_seqscan = off;
+	SET jit = off`
 
 type postgres struct{ pool *pgxpool.Pool }
 

@@ -85,6 +85,7 @@ func createSQLite(dir string) (string, error) {
 		RawQuery: url.Values{"_txlock": {"immediate"}, "_pragma": {
 			busyTimeout, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
 			"foreign_keys(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
+			"max_page_count(218103807)", // See unallocated.
 		}}.Encode(),
 	}
 	return dsn.String(), nil
@@ -134,24 +135,6 @@ func (s *sqlite) begin(write bool) []statement {
 		return []statement{{query: "BEGIN IMMEDIATE"}}
 	}
 	return []statement{{query: "BEGIN"}}
-}
-
-func (s *sqlite) scrub(ctx context.Context) error {
-	c, err := s.acquire(ctx, true)
-	if err != nil {
-		return err
-	}
-	defer c.release()
-	// The writer is held meanwhile, so wait only briefly for readers.
-	var busy, pages, moved int
-	err = c.run(ctx, []statement{
-		{query: "PRAGMA busy_timeout(100)"},
-		{query: "PRAGMA wal_checkpoint(TRUNCATE)", each: func(r Row) error { return r.Scan(&busy, &pages, &moved) }},
-	})
-	if err == nil && busy != 0 {
-		err = errors.New("a reader still needs the write-ahead log")
-	}
-	return errors.Join(err, c.run(context.WithoutCancel(ctx), []statement{{query: "PRAGMA " + busyTimeout}}))
 }
 
 func (s *sqlite) close() (err error) {

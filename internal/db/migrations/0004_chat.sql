@@ -11,6 +11,8 @@ CREATE TABLE rooms (
     last_time    BIGINT NOT NULL,
     -- The seq of the newest message.
     last_message BIGINT NOT NULL DEFAULT 0,
+    -- How many messages were ever sent here.
+    messages     BIGINT NOT NULL DEFAULT 0,
     max_level    TEXT NOT NULL DEFAULT 'preview',
     -- In seconds; 0 keeps messages for good.
     retention    BIGINT NOT NULL DEFAULT 0,
@@ -28,9 +30,13 @@ CREATE TABLE members (
     joined_seq    BIGINT NOT NULL,
     delivered_seq BIGINT NOT NULL DEFAULT 0,
     read_seq      BIGINT NOT NULL DEFAULT 0,
+    -- How many of the room's messages are not unread: those that are read,
+    -- deleted, this person's own, or from before they joined.
+    seen          BIGINT NOT NULL,
     PRIMARY KEY (room_id, actor_id)
 );
 CREATE INDEX members_by_actor ON members (actor_id);
+CREATE INDEX members_with_receipts ON members (room_id) WHERE delivered_seq > 0;
 
 -- The log. A message's row holds its present text, and an edit's holds none,
 -- so replacing or erasing text touches one row.
@@ -41,9 +47,8 @@ CREATE TABLE events (
     type        TEXT NOT NULL,
     actor_id    TEXT NOT NULL,
     created_at  BIGINT NOT NULL,
-    -- The retry key; NULL for an event that no command made.
-    device_id   TEXT,
-    client_key  TEXT,
+    -- Room, device and clientMessageId, joined by spaces; NULL if no command made it.
+    retry_key   TEXT UNIQUE,
     -- The message that is replied to, edited, deleted or reacted to, or a member event's subject.
     target      TEXT NOT NULL,
     -- A message's kind, a reaction's emoji or a member event's change.
@@ -55,8 +60,7 @@ CREATE TABLE events (
     -- A JSON array, or '' for none.
     attachments TEXT NOT NULL,
     text        TEXT NOT NULL,
-    PRIMARY KEY (room_id, seq),
-    UNIQUE (room_id, device_id, client_key)
+    PRIMARY KEY (room_id, seq)
 );
 CREATE INDEX events_with_images ON events (room_id, seq) WHERE attachments <> '';
 
