@@ -1,0 +1,217 @@
+package chat
+
+import (
+	"sync"
+	"time"
+)
+
+// A feed hands one room's events to this node's watchers, each once and in
+// order. It never waits for a watcher.
+type feed struct {
+	roomID   string
+	presence *presence
+
+	mu sync.Mutex
+	// seq is the last event handed out.
+	seq      int64
+	watchers map[*watcher]struct{}
+	// The last presence frame, and when the next may be sent.
+	shown     []byte
+	showAfter time.Time
+}
+
+// A watcher is one socket's place in a feed, whose lock guards it.
+type watcher struct {
+	feed   *feed
+	socket *socket
+	state  watchState
+	// next is the seq that a live watcher needs next.
+	next int64
+	held []*item
+	// sawPresence is set once it has been sent the feed's shown.
+	sawPresence bool
+}
+
+type watchState uint8
+
+const (
+	// A paused watcher ignores items: the snapshot that it reads next has them.
+	paused watchState = iota
+	// A holding watcher keeps items until it knows where its snapshot ended.
+	holding
+	live
+	ended
+)
+
+// An item is an event, or a relayed frame, encoded once for all watchers.
+type item struct {
+	// seq is 0 for a relayed frame, which skips the person in except.
+	seq    int64
+	except string
+	frame  []byte
+	// own is the frame for the device that sent the command.
+	device string
+	own    func() []byte
+	// expels is the person whose membership ends with this event.
+	expels string
+}
+
+func newItem(e *record) *item {
+	it := &item{seq: e.Seq, frame: encode(&e.Event), device: e.device}
+	it.own = func() []byte { return encode(e.seenBy(e.device)) }
+	if e.Change == changeRemoved || e.Change == changeLeft {
+		it.expels = e.Subject
+	}
+	return it
+}
+
+func (f *feed) position() int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.seq
+}
+
+func (f *feed) add(s *socket) *watcher {
+	w := &watcher{feed: f, socket: s}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.watchers[w] = struct{}{}
+	f.presence.enter(f.roomID, s.session.ActorID)
+	return w
+}
+
+// remove drops a watcher without a word, and reports whether none is left.
+func (f *feed) remove(w *watcher) (empty bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.drop(w)
+	return len(f.watchers) == 0
+}
+
+func (f *feed) drop(w *watcher) {
+	if w.state != ended {
+		w.state, w.held = ended, nil
+		delete(f.watchers, w)
+		f.presence.exit(f.roomID, w.socket.session.ActorID)
+	}
+}
+
+// dismiss drops a watcher, and tells it why.
+func (f *feed) dismiss(w *watcher, reason string) {
+	w.socket.push(leftFrame(f.roomID, reason))
+	f.drop(w)
+}
+
+// close dismisses the watchers of a deleted room.
+func (f *feed) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for w := range f.watchers {
+		f.dismiss(w, "deleted")
+	}
+}
+
+// deliver hands out a run of events, less those already handed out. It returns
+// false, and hands out nothing, if earlier ones are missing.
+func (f *feed) deliver(events []record) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	known := f.seq + 1 - events[0].Seq
+	if known < 0 {
+		return false
+	}
+	var items []*item
+	for i := int(known); i < len(events); i++ {
+		items = append(items, newItem(&events[i]))
+		f.seq = events[i].Seq
+	}
+	f.offer(items)
+	return true
+}
+
+func (f *feed) relay(except string, frame []byte) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.offer([]*item{{except: except, frame: frame}})
+}
+
+func (f *feed) offer(items []*item) {
+	scratch := make([][]byte, 0, len(items))
+	for w := range f.watchers {
+		switch w.state {
+		case holding:
+			w.held = append(w.held, items...)
+		case live:
+			f.send(w, items, scratch)
+		case paused, ended:
+		}
+	}
+}
+
+// send gives a live watcher its share of items. A removal takes effect at its
+// place in the log, so on every node nothing later reaches that person.
+func (f *feed) send(w *watcher, items []*item, frames [][]byte) {
+	session := &w.socket.session
+	for _, it := range items {
+		switch {
+		case it.seq == 0:
+			if it.except != session.ActorID {
+				frames = append(frames, it.frame)
+			}
+		case it.seq < w.next:
+		case it.expels == session.ActorID:
+			w.socket.push(frames...)
+			f.dismiss(w, changeRemoved)
+			return
+		case it.device == session.DeviceID:
+			frames = append(frames, it.own())
+		default:
+			frames = append(frames, it.frame)
+		}
+	}
+	w.socket.push(frames...)
+}
+
+// hold starts keeping items, and must come before the snapshot is read.
+func (w *watcher) hold() {
+	w.feed.mu.Lock()
+	defer w.feed.mu.Unlock()
+	if w.state != ended {
+		w.state = holding
+	}
+}
+
+// resume sends the frames of a snapshot that ended at through. If that was the
+// end of the log, the watcher goes live with what it held; if not, it pauses.
+// It reports whether another snapshot is needed.
+func (w *watcher) resume(frames [][]byte, through int64, caughtUp bool) (again bool) {
+	f := w.feed
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if w.state == ended {
+		return false
+	}
+	held := w.held
+	w.state, w.held = paused, nil
+	w.socket.pushHistory(frames)
+	if caughtUp {
+		w.state, w.next = live, through+1
+		f.send(w, held, nil)
+		f.presence.touch(f.roomID)
+	}
+	return !caughtUp
+}
+
+func (w *watcher) active() bool {
+	w.feed.mu.Lock()
+	defer w.feed.mu.Unlock()
+	return w.state != ended
+}
+
+func leftFrame(roomID, reason string) []byte {
+	return encode(struct {
+		Type   string `json:"type"`
+		RoomID string `json:"roomId"`
+		Reason string `json:"reason"`
+	}{"left", roomID, reason})
+}

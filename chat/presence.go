@@ -1,0 +1,152 @@
+package chat
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hagaki/hagaki/internal/db"
+)
+
+// anywhere is the room that a person is in while they have any socket open.
+const anywhere = "*"
+
+const (
+	// presenceRest gathers changes that come together into one frame.
+	presenceRest = 25 * time.Millisecond
+	// A frame costs its length for each watcher, so a crowded room's frames are
+	// spaced to send about this many bytes a second, but at least every presenceLag.
+	presenceRate = 2 << 20
+	presenceLag  = 10 * time.Second
+)
+
+// presence knows who watches which room, on every node. Nothing of it is stored.
+type presence struct {
+	db   *db.DB
+	node string
+	// changed rings when a room in touched needs its frame looked at, and moved
+	// when other nodes have something to be told.
+	changed, moved bell
+
+	mu      sync.Mutex
+	rooms   map[string]map[string]*seat
+	touched map[string]struct{}
+	gossip
+}
+
+// A seat is one person in one room: their watchers here, and the other nodes
+// on which they have some.
+type seat struct {
+	local int
+	nodes []string
+}
+
+func newPresence(d *db.DB) *presence {
+	return &presence{
+		db: d, node: db.NewID(), changed: newBell(), moved: newBell(),
+		rooms: map[string]map[string]*seat{}, touched: map[string]struct{}{},
+		gossip: gossip{peers: map[string]*peer{}},
+	}
+}
+
+func (p *presence) enter(roomID, actorID string) { p.count(roomID, actorID, 1) }
+
+func (p *presence) exit(roomID, actorID string) { p.count(roomID, actorID, -1) }
+
+func (p *presence) count(roomID, actorID string, by int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.update(roomID, actorID, func(s *seat) {
+		was := s.local > 0
+		if s.local += by; was != (s.local > 0) {
+			p.report(move{roomID, actorID, !was})
+		}
+	})
+}
+
+// update changes a seat, which exists only while somebody is in it.
+func (p *presence) update(roomID, actorID string, change func(*seat)) {
+	if p.rooms[roomID] == nil {
+		p.rooms[roomID] = map[string]*seat{}
+	}
+	room := p.rooms[roomID]
+	if room[actorID] == nil {
+		room[actorID] = &seat{}
+	}
+	s := room[actorID]
+	if change(s); s.local == 0 && len(s.nodes) == 0 {
+		delete(room, actorID)
+	}
+	if len(room) == 0 {
+		delete(p.rooms, roomID)
+	}
+	p.touched[roomID] = struct{}{}
+	p.changed.ring()
+}
+
+func (p *presence) touch(roomID string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.touched[roomID] = struct{}{}
+	p.changed.ring()
+}
+
+func (p *presence) takeTouched() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer clear(p.touched)
+	return slices.Collect(maps.Keys(p.touched))
+}
+
+func (p *presence) has(roomID, actorID string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.rooms[roomID][actorID] != nil
+}
+
+func (p *presence) frame(roomID string) []byte {
+	p.mu.Lock()
+	actors := slices.AppendSeq([]string{}, maps.Keys(p.rooms[roomID]))
+	p.mu.Unlock()
+	slices.Sort(actors)
+	return encode(struct {
+		Type   string   `json:"type"`
+		RoomID string   `json:"roomId"`
+		Actors []string `json:"actors"`
+	}{"presence", roomID, actors})
+}
+
+// showPresence sends presence frames until ctx ends.
+func (h *hub) showPresence(ctx context.Context) {
+	for h.presence.changed.wait(ctx, time.Hour) && sleep(ctx, presenceRest) {
+		for _, roomID := range h.presence.takeTouched() {
+			if f := h.feed(roomID); f != nil && !f.showPresence() {
+				h.presence.touch(roomID)
+			}
+		}
+	}
+}
+
+// showPresence sends the frame to each live watcher that lacks it. It reports
+// false if it is too soon.
+func (f *feed) showPresence() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if time.Now().Before(f.showAfter) {
+		return false
+	}
+	frame := f.presence.frame(f.roomID)
+	same, sent := bytes.Equal(frame, f.shown), 0
+	for w := range f.watchers {
+		if w.sawPresence = w.sawPresence && same; w.state == live && !w.sawPresence {
+			w.socket.push(frame)
+			w.sawPresence = true
+			sent += len(frame)
+		}
+	}
+	f.shown, f.showAfter = frame, time.Now().Add(min(time.Duration(sent)*(time.Second/presenceRate), presenceLag))
+	return true
+}

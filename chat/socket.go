@@ -1,0 +1,132 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/internal/httpx"
+)
+
+// A socket is one open connection to /chat. It has one goroutine, which reads;
+// another runs only while there is something to write.
+type socket struct {
+	chat    *Service
+	session auth.Session
+	ws      *websocket.Conn
+	wire    *wire
+
+	mu sync.Mutex
+	// changed is signalled when a command is answered, the writer takes frames or
+	// stops, a ping ends, or the socket starts to close.
+	changed  sync.Cond
+	watchers []*watcher
+	inFlight int
+	outbound
+	pinger, hinter *time.Timer
+	pinging        bool
+	lastHint       time.Time
+}
+
+// Socket serves /chat. The caller must have refused cross-site requests.
+func (s *Service) Socket() http.Handler { return httpx.Handle(s.accept) }
+
+func (s *Service) accept(w http.ResponseWriter, r *http.Request) error {
+	if r.Header.Get("Upgrade") == "" {
+		return invalid("This address takes a WebSocket. Behind a proxy, pass on the Upgrade and Connection headers.")
+	}
+	session, err := s.sessions.Authenticate(r)
+	if errors.Is(err, &api.Error{Code: api.CodeUnauthenticated}) {
+		// A browser cannot see why an upgrade failed, but it can see a close code.
+		if ws, _, err := upgrade(w, r); err == nil {
+			_ = ws.Close(websocket.StatusPolicyViolation, "no valid session")
+		}
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	sock := &socket{chat: s, session: session}
+	sock.changed.L = &sock.mu
+	sock.writing = true // Nothing may be written until start.
+	if err := s.hub.add(sock, !s.env.NoRateLimit); err != nil {
+		return err
+	}
+	ws, conn, err := upgrade(w, r)
+	if err != nil {
+		s.hub.remove(sock)
+		return nil //nolint:nilerr // The library has answered.
+	}
+	// Returning lets go of the HTTP server's buffers and stack.
+	go sock.serve(ws, conn)
+	return nil
+}
+
+// serve owns the socket: it returns once nothing of it is left running.
+func (s *socket) serve(ws *websocket.Conn, conn *wire) {
+	chat := s.chat
+	chat.metrics.sockets.Inc()
+	s.start(ws, conn)
+	stop := chat.sessions.OnEnd(s.session.ID, func() { s.cut(websocket.StatusPolicyViolation, "the session has ended") })
+
+	s.readCommands()
+
+	stop()
+	for _, w := range s.watchers {
+		chat.hub.unwatch(w)
+	}
+	s.cut(websocket.StatusInternalError, "")
+	_ = ws.CloseNow()
+	s.mu.Lock()
+	s.pinger.Stop()
+	if s.hinter != nil {
+		s.hinter.Stop()
+	}
+	for s.writing || s.pinging {
+		s.changed.Wait()
+	}
+	s.mu.Unlock()
+	chat.metrics.sockets.Dec()
+	chat.hub.remove(s)
+}
+
+func (s *socket) start(ws *websocket.Conn, conn *wire) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ws, s.wire, s.writing = ws, conn, false
+	// The first ping comes at a random time, so that a crowd is not pinged at once.
+	every := s.chat.pingEvery
+	s.pinger = time.AfterFunc(every/2+rand.N(every/2), s.ping) //nolint:gosec // Jitter is no secret.
+	s.wake()
+}
+
+// ping drops a peer that has stopped answering, or reading.
+func (s *socket) ping() {
+	s.mu.Lock()
+	s.pinging = s.closing == nil
+	proceed := s.pinging
+	s.mu.Unlock()
+	if !proceed {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), s.chat.pingEvery)
+	defer cancel()
+	err := s.ws.Ping(ctx)
+	if err != nil {
+		s.cut(websocket.StatusTryAgainLater, "no answer to a ping")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closing == nil {
+		s.pinger.Reset(s.chat.pingEvery)
+	}
+	s.pinging = false
+	s.changed.Broadcast()
+}

@@ -1,0 +1,173 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/db"
+)
+
+const (
+	maxWatched = 200
+	// maxReplay is how far behind a cursor may be and still resume.
+	maxReplay = 10000
+)
+
+type joinedFrame struct {
+	Type     string  `json:"type"`
+	RoomID   string  `json:"roomId"`
+	Receipts []marks `json:"receipts"`
+}
+
+// watch answers join and resume: history up to the end of the log, joined, and
+// from then on the feed.
+func (s *socket) watch(c *api.Command) error {
+	hub := s.chat.hub
+	s.unwatch(c.RoomID)
+	if s.watched() >= maxWatched && !s.chat.env.NoRateLimit {
+		return api.Errorf(api.CodeTooLarge, "A socket may watch at most %d rooms.", maxWatched)
+	}
+	var at head
+	err := s.read(func(ctx context.Context) (err error) {
+		at, err = memberHead(s.chat.db.With(ctx), c.RoomID, s.session.ActorID)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	w := hub.watch(s, at)
+	s.setWatcher(c.RoomID, w)
+
+	replay := replay{socket: s, asked: c, after: c.After, first: true}
+	for again := true; again && s.awaitHistoryTaken(); {
+		w.hold()
+		err := s.read(func(ctx context.Context) error { return s.chat.db.Read(ctx, replay.next) })
+		if err != nil {
+			s.unwatch(c.RoomID)
+			return err
+		}
+		again = w.resume(replay.frames, replay.after, replay.caughtUp)
+	}
+	// Whatever was committed between the first read and the feed's start made no hint here.
+	hub.reach(c.RoomID, replay.after)
+	return nil
+}
+
+func (s *socket) read(work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
+	defer cancel()
+	return work(ctx)
+}
+
+// replay brings a client to the end of the log, one snapshot at a time.
+type replay struct {
+	socket *socket
+	asked  *api.Command
+	first  bool
+
+	// What the last snapshot made, and the seq that it reached.
+	frames   [][]byte
+	after    int64
+	caughtUp bool
+}
+
+func (r *replay) next(tx *db.Tx) error {
+	session := r.socket.session
+	at, err := memberHead(tx, r.asked.RoomID, session.ActorID)
+	if err != nil {
+		return err
+	}
+	history := api.History{Type: "history", RoomID: at.roomID, Epoch: at.epoch, Through: at.seq, ThroughID: at.id}
+	if r.first {
+		r.first = false
+		if history.Reset, err = mustReset(tx, at, r.asked); err != nil {
+			return err
+		}
+	}
+	if history.Reset {
+		page, err := at.page(tx, latest, session.DeviceID)
+		if err != nil {
+			return err
+		}
+		history.Messages, history.More = page.Messages, page.More
+	} else {
+		events, err := at.replay(tx, r.after, maxPage)
+		if err != nil {
+			return err
+		}
+		if history.Messages = seenBy(session.DeviceID, events); len(events) > 0 {
+			history.Through, history.ThroughID = events[len(events)-1].Seq, events[len(events)-1].MessageID
+		}
+		history.More = history.Through < at.seq
+	}
+	r.frames, r.after, r.caughtUp = [][]byte{encode(history)}, history.Through, history.Through == at.seq
+	if !r.caughtUp {
+		return nil
+	}
+	receipts, err := roomMarks(tx, at.roomID, session.ActorID)
+	r.frames = append(r.frames, encode(joinedFrame{"joined", at.roomID, receipts}))
+	return err
+}
+
+// mustReset reports whether the command's cursor cannot be continued from.
+func mustReset(tx *db.Tx, at head, c *api.Command) (bool, error) {
+	if c.Type == "join" || c.Epoch != at.epoch || c.After < 0 || c.After > at.seq || at.seq-c.After > maxReplay {
+		return true, nil
+	}
+	if c.AfterID == "" {
+		return false, nil
+	}
+	var id string
+	err := tx.QueryRow(`SELECT id FROM events WHERE room_id = $1 AND seq = $2`, at.roomID, c.After).Scan(&id)
+	if errors.Is(err, db.ErrNoRows) {
+		return true, nil
+	}
+	return id != c.AfterID, err
+}
+
+func (s *socket) watcher(roomID string) *watcher {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.watchers {
+		if w.feed.roomID == roomID {
+			return w
+		}
+	}
+	return nil
+}
+
+func (s *socket) watches(roomID string) bool {
+	w := s.watcher(roomID)
+	return w != nil && w.active()
+}
+
+// Only the goroutine that reads the socket changes its watchers, so it alone
+// may read them without the lock.
+
+func (s *socket) setWatcher(roomID string, w *watcher) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watchers = slices.DeleteFunc(s.watchers, func(old *watcher) bool { return old.feed.roomID == roomID })
+	if w != nil {
+		s.watchers = append(s.watchers, w)
+	}
+}
+
+func (s *socket) unwatch(roomID string) {
+	if w := s.watcher(roomID); w != nil {
+		s.chat.hub.unwatch(w)
+		s.setWatcher(roomID, nil)
+	}
+}
+
+// watched counts the rooms watched, after forgetting those it was dismissed from.
+func (s *socket) watched() int {
+	for _, w := range slices.Clone(s.watchers) {
+		if !w.active() {
+			s.unwatch(w.feed.roomID)
+		}
+	}
+	return len(s.watchers)
+}

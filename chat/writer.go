@@ -1,0 +1,143 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/db"
+)
+
+const (
+	maxQueued = 8192
+	maxBatch  = 256
+)
+
+// writer commits commands in the order submitted. It takes whatever is waiting
+// into one transaction, so that one sync to disk serves them all.
+type writer struct {
+	chat *Service
+
+	mu      sync.RWMutex
+	stopped bool
+	queue   chan *write
+}
+
+func newWriter(s *Service) *writer {
+	return &writer{chat: s, queue: make(chan *write, maxQueued)}
+}
+
+func busy() error {
+	return api.Errorf(api.CodeUnavailable, "The server is too busy to take this now. Send it again.")
+}
+
+// submit queues w, or refuses it; only in the first case is w answered.
+func (q *writer) submit(w *write) error {
+	w.expires = time.Now().Add(workTimeout)
+	q.mu.RLock()
+	defer q.mu.RUnlock()
+	if q.stopped {
+		return shuttingDown()
+	}
+	select {
+	case q.queue <- w:
+		return nil
+	default:
+		return busy()
+	}
+}
+
+func shuttingDown() error {
+	return api.Errorf(api.CodeUnavailable, "The server is shutting down. Try again.")
+}
+
+// run answers everything that was submitted before it returns.
+func (q *writer) run(ctx context.Context) {
+	context.AfterFunc(ctx, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.stopped = true
+		close(q.queue)
+	})
+	for first := range q.queue {
+		batch := []*write{first}
+		for range min(len(q.queue), maxBatch-1) {
+			batch = append(batch, <-q.queue)
+		}
+		q.commit(context.WithoutCancel(ctx), batch)
+	}
+}
+
+func (q *writer) commit(ctx context.Context, batch []*write) {
+	// Behind a database that hangs, waiting commands fail together and not in turn.
+	for len(batch) > 0 && time.Now().After(batch[0].expires) {
+		q.answer(batch[0], outcome{err: busy()})
+		batch = batch[1:]
+	}
+	if len(batch) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, workTimeout)
+	defer cancel()
+	err := q.try(ctx, batch)
+	if err == nil {
+		return
+	}
+	q.chat.log.Error("could not commit", "commands", len(batch), "error", err)
+	// If the database answers, one command may be the cause: spare its neighbours.
+	alone := len(batch) > 1 && q.chat.db.Ping(ctx) == nil
+	for _, w := range batch {
+		if !alone || q.try(ctx, []*write{w}) != nil {
+			q.answer(w, outcome{err: api.Errorf(api.CodeUnavailable, "The server could not tell whether this was stored. Send it again.")})
+		}
+	}
+}
+
+// try answers the whole batch, or fails and answers none of it.
+func (q *writer) try(ctx context.Context, writes []*write) error {
+	start := time.Now()
+	var b *batch
+	err := q.chat.db.Write(ctx, func(tx *db.Tx) error {
+		b = newBatch(tx, q.chat.events, writes)
+		return b.run()
+	})
+	if err != nil {
+		return err
+	}
+	q.chat.metrics.batch.Observe(float64(len(writes)))
+	q.chat.metrics.commit.Observe(time.Since(start).Seconds())
+	for _, room := range b.rooms {
+		q.chat.announce(room)
+	}
+	for _, e := range b.entries {
+		q.answer(e.write, e.outcome)
+	}
+	return nil
+}
+
+func (q *writer) answer(w *write, o outcome) {
+	if w.Type != typeReceipt {
+		q.chat.metrics.commands.WithLabelValues(o.name()).Inc()
+	}
+	w.answer(o.ack, o.err)
+}
+
+// outcome is an ack, or the refusal in err.
+type outcome struct {
+	ack api.Ack
+	err error
+}
+
+func (o outcome) name() string {
+	switch {
+	case o.ack.Duplicate:
+		return "duplicate"
+	case o.err == nil:
+		return "accepted"
+	case errors.Is(o.err, &api.Error{Code: api.CodeUnavailable}):
+		return "failed"
+	}
+	return "refused"
+}
