@@ -1,0 +1,94 @@
+// Hagaki is a self-hosted chat for sharing photos. This command is its server,
+// its tools and its client.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/hagaki/hagaki/internal/picture"
+)
+
+// usageStatus is the exit status for a wrong command line.
+const usageStatus = 2
+
+type commands struct {
+	Serve serveCommand `cmd:"" help:"Run the server."`
+	userCommands
+}
+
+func main() {
+	picture.RunChild()
+	os.Exit(run(os.Args[1:]))
+}
+
+func newParser() *kong.Kong {
+	return kong.Must(&commands{},
+		kong.Name("hagaki"),
+		kong.Description("A self-hosted chat for sharing photos."),
+		kong.DefaultEnvars("HAGAKI"),
+		kong.Resolvers(kong.ResolverFunc(secretFromFile)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+}
+
+func run(args []string) int {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := newParser().Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "hagaki: %v\nRun %q to see what it takes.\n", err, helpFor(err))
+		return usageStatus
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	command.BindTo(ctx, (*context.Context)(nil))
+	if err = command.Run(); err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "hagaki:", err)
+	var coded kong.ExitCoder
+	if errors.As(err, &coded) {
+		return coded.ExitCode()
+	}
+	return 1
+}
+
+// helpFor returns the help command for as much of the line as was understood.
+func helpFor(err error) string {
+	if wrong, ok := errors.AsType[*kong.ParseError](err); ok && wrong.Context.Selected() != nil {
+		return wrong.Context.Selected().FullPath() + " --help"
+	}
+	return "hagaki --help"
+}
+
+// secretFromFile gives a flag with the tag secret the contents of the file that
+// its variable's _FILE twin names.
+func secretFromFile(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	if !flag.Tag.Has("secret") || len(flag.Envs) == 0 {
+		return nil, nil
+	}
+	variable := flag.Envs[0]
+	path := os.Getenv(variable + "_FILE")
+	if path == "" {
+		return nil, nil
+	}
+	if os.Getenv(variable) != "" {
+		return nil, fmt.Errorf("both %s and %[1]s_FILE are set; keep one", variable)
+	}
+	secret, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s_FILE: %w", variable, err)
+	}
+	// Editors add a byte order mark and a line ending.
+	return strings.TrimSpace(strings.TrimPrefix(string(secret), "\uFEFF")), nil
+}
