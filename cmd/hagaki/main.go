@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -33,7 +32,7 @@ func newParser() *kong.Kong {
 	return kong.Must(&commands{},
 		kong.Name("hagaki"),
 		kong.Description("A self-hosted chat for sharing photos."),
-		kong.DefaultEnvars("HAGAKI"),
+		kong.PostBuild(nameVariables),
 		kong.Resolvers(kong.ResolverFunc(secretFromFile)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
@@ -69,26 +68,4 @@ func helpFor(err error) string {
 		return wrong.Context.Selected().FullPath() + " --help"
 	}
 	return "hagaki --help"
-}
-
-// secretFromFile gives a flag with the tag secret the contents of the file that
-// its variable's _FILE twin names.
-func secretFromFile(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-	if !flag.Tag.Has("secret") || len(flag.Envs) == 0 {
-		return nil, nil
-	}
-	variable := flag.Envs[0]
-	path := os.Getenv(variable + "_FILE")
-	if path == "" {
-		return nil, nil
-	}
-	if os.Getenv(variable) != "" {
-		return nil, fmt.Errorf("both %s and %[1]s_FILE are set; keep one", variable)
-	}
-	secret, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s_FILE: %w", variable, err)
-	}
-	// Editors add a byte order mark and a line ending.
-	return strings.TrimSpace(strings.TrimPrefix(string(secret), "\uFEFF")), nil
 }
