@@ -32,7 +32,7 @@ func newEntry(codeBits int, symbol byte) entry {
 	if size == 0 && run != 15 {
 		advance = endOfBlock
 	}
-	return entry(codeBits) + size | advance<<8 | size<<16 | run<<24 //nolint:gosec // codeBits is 1 to 16
+	return entry(codeBits) + size | advance<<8 | size<<16 | run<<24
 }
 
 func (e entry) length() uint  { return uint(e & 63) }
@@ -44,7 +44,7 @@ func (e entry) run() uint     { return uint(e >> 24) }
 // random, so it is written without a branch.
 func (e entry) value(next uint64) int32 {
 	ones := int32(1)<<e.size() - 1
-	v := int32(next>>(-e&63)) & ones //nolint:gosec // masked to at most 11 bits
+	v := int32(next>>(-e&63)) & ones
 	return v - ones&((v-ones>>1-1)>>31)
 }
 
@@ -109,7 +109,7 @@ func (t *huffmanTable) buildSkip() {
 		if length == 0 {
 			advance = 64
 		}
-		t.skip[i] = uint16(length | advance<<8) //nolint:gosec // each is below 256
+		t.skip[i] = uint16(length | advance<<8)
 	}
 }
 

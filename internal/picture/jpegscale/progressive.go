@@ -25,7 +25,7 @@ func (s *scan) setProgression(spec []byte) error {
 
 // scaled moves a value up to the bits that this scan carries.
 func (s *scan) scaled(v int32) int16 {
-	return int16(v << (s.shift % 16)) //nolint:gosec // only damaged data overflows, into wrong pixels
+	return int16(v << (s.shift % 16)) // only damaged data overflows, into wrong pixels
 }
 
 func (s *scan) firstDC(p *scanPart, column, row int) bool {
@@ -125,10 +125,10 @@ func (s *scan) correct(kept []int16, which uint64) {
 	for ; which != 0; which &= which - 1 {
 		k := bits.TrailingZeros64(which)
 		if k >= len(kept) {
-			s.bits.pos += uint(bits.OnesCount64(which)) //nolint:gosec // a count
+			s.bits.pos += uint(bits.OnesCount64(which))
 			return
 		}
 		awayFromZero := int32(kept[k]>>15 | 1)
-		kept[k] += s.scaled(awayFromZero * int32(s.bits.take(1))) //nolint:gosec // one bit
+		kept[k] += s.scaled(awayFromZero * int32(s.bits.take(1)))
 	}
 }

@@ -13,7 +13,7 @@ func (s *scan) sequential(p *scanPart, column, row int) bool {
 		return false
 	}
 	p.predicted += e.value(next)
-	s.block[0] = int16(p.predicted) //nolint:gosec // only damaged data overflows, into wrong pixels
+	s.block[0] = int16(p.predicted) // only damaged data overflows, into wrong pixels
 	next <<= e.length()
 	pos += e.length()
 
@@ -23,7 +23,7 @@ func (s *scan) sequential(p *scanPart, column, row int) bool {
 	for k < uint(len(kept)) {
 		e := ac.lookup(next)
 		k += e.advance()
-		s.block[(k-1)%256] = int16(e.value(next)) //nolint:gosec // at most 11 bits
+		s.block[(k-1)%256] = int16(e.value(next))
 		next = r.at(pos) << e.length()
 		pos += e.length()
 	}

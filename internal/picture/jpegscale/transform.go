@@ -66,7 +66,7 @@ func pixel(v float32) byte {
 	if i&^0xff != 0 {
 		i = ^(i >> 63)
 	}
-	return byte(i) //nolint:gosec // the low byte is the clamped value
+	return byte(i)
 }
 
 // paint writes the block whose first keep coefficients are c to the top left of dst.

@@ -1,0 +1,148 @@
+// Package proc starts the processes under measurement and reads what they cost. It needs Linux.
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Process is a running child.
+type Process struct {
+	cmd    *exec.Cmd
+	log    string
+	exited chan struct{}
+}
+
+// Start runs cmd with its output in a new file under dir. It dies with this process.
+func Start(cmd *exec.Cmd, dir string) (*Process, error) {
+	log, err := os.CreateTemp(dir, "*.log")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p := &Process{cmd: cmd, log: log.Name(), exited: make(chan struct{})}
+	go func() {
+		defer close(p.exited)
+		_ = cmd.Wait() // Await reports an early end, with the log
+	}()
+	return p, nil
+}
+
+// Await returns once ready succeeds.
+func (p *Process) Await(ctx context.Context, ready func() error) error {
+	for {
+		err := ready()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-p.exited:
+			log, _ := os.ReadFile(p.log)
+			return fmt.Errorf("%s ended with %s: %s", p.cmd.Path, p.cmd.ProcessState, log[max(0, len(log)-1000):])
+		case <-ctx.Done():
+			return errors.Join(context.Cause(ctx), err)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+// Stop interrupts the process, kills it if it lingers, and waits for it. It may be called again.
+func (p *Process) Stop() {
+	_ = p.cmd.Process.Signal(os.Interrupt) // fails only if it has ended
+	select {
+	case <-p.exited:
+	case <-time.After(20 * time.Second):
+		_ = p.cmd.Process.Kill()
+		<-p.exited
+	}
+}
+
+// CPU returns the user and system time that the process and its present children have used.
+func (p *Process) CPU() (time.Duration, error) {
+	pid := p.cmd.Process.Pid
+	total, err := cpuClock(pid)
+	if err != nil {
+		return 0, fmt.Errorf("reading the CPU time of %s: %w", p.cmd.Path, err)
+	}
+	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, pid))
+	if err != nil {
+		return 0, err
+	}
+	for field := range strings.FieldsSeq(string(children)) {
+		if child, err := strconv.Atoi(field); err == nil {
+			used, _ := cpuClock(child) // it may just have ended
+			total += used
+		}
+	}
+	return total, nil
+}
+
+// OwnCPU returns the CPU time that this process has used.
+func OwnCPU() time.Duration {
+	used, _ := cpuClock(os.Getpid()) // one's own clock always exists
+	return used
+}
+
+// cpuClock reads the clock that clock_getcpuclockid(3) names. /proc counts only in 10 ms ticks.
+func cpuClock(pid int) (time.Duration, error) {
+	const schedulerClock = 2
+	var t unix.Timespec
+	err := unix.ClockGettime(int32(^pid<<3|schedulerClock), &t)
+	return time.Duration(t.Nano()), err
+}
+
+// Resident returns the bytes of the process that are in RAM and belong to no file.
+func (p *Process) Resident() (int64, error) {
+	kib, err := Field(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid), "RssAnon")
+	if err != nil {
+		return 0, err
+	}
+	n, err := strconv.ParseInt(strings.TrimSuffix(kib, " kB"), 10, 64)
+	return n << 10, err
+}
+
+// Field returns the first value of this name in a file of "name: value" lines.
+func Field(path, name string) (string, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(string(text)) {
+		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
+			return strings.TrimSpace(value), nil
+		}
+	}
+	return "", fmt.Errorf("%s has no %s", path, name)
+}
+
+// FreeAddresses returns n different loopback addresses on which nothing listens.
+func FreeAddresses(n int) ([]string, error) {
+	var addresses []string
+	for range n {
+		l, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer l.Close()
+		addresses = append(addresses, l.Addr().String())
+	}
+	return addresses, nil
+}
