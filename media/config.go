@@ -1,6 +1,7 @@
 package media
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 
@@ -29,8 +30,9 @@ type ByteSize int64
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (b *ByteSize) UnmarshalText(text []byte) error {
 	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n >= math.MaxInt64 {
-		return fmt.Errorf("%q is not a size such as 64MiB or 2GB", text)
+	// ParseBytes drops commas, and so would take 1,5GB for 15GB.
+	if err != nil || n >= math.MaxInt64 || bytes.ContainsRune(text, ',') {
+		return fmt.Errorf("%q is not a size such as 64MiB or 1.5GB", text)
 	}
 	*b = ByteSize(n)
 	return nil

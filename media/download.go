@@ -81,6 +81,10 @@ func (s *Service) serve(w http.ResponseWriter, r *http.Request, ref string, o st
 	defer content.close()
 	http.ServeContent(answer, r, "", time.Time{}, content)
 	switch {
+	case answer.status >= http.StatusBadRequest:
+		w.Header()["Content-Range"] = answer.header["Content-Range"]
+		refusal := api.Errorf(api.CodeInvalid, "The request's Range or condition does not fit this image of %d bytes.", o.bytes)
+		return httpx.JSON(w, answer.status, map[string]any{"error": refusal})
 	case content.err == nil:
 		answer.begin()
 	case !answer.begun:
@@ -132,6 +136,9 @@ func (a *heldAnswer) begin() {
 // Write gives up on a client that has stopped reading, which would otherwise
 // hold a file or a connection to the shelf.
 func (a *heldAnswer) Write(p []byte) (int, error) {
+	if a.status >= http.StatusBadRequest {
+		return len(p), nil // ServeContent's plain text gives way to the protocol's JSON.
+	}
 	a.begin()
 	control := http.NewResponseController(a.to)
 	_ = control.SetWriteDeadline(time.Now().Add(a.patience)) // A recorder has no deadlines.

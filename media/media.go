@@ -39,7 +39,10 @@ type Service struct {
 	maxUpload ByteSize
 	// patience is how long a client may be silent in an upload or a download.
 	patience time.Duration
-	limits   *limits
+	// sweepEvery is the pause between sweeps that no deletion asked for, and so
+	// also between attempts on a shelf that is down.
+	sweepEvery time.Duration
+	limits     *limits
 	// stalls counts the writes that the shelf left unanswered.
 	stalls atomic.Int64
 
@@ -64,15 +67,16 @@ func New(ctx context.Context, d *db.DB, env httpx.Env, cfg Config, dataDir strin
 	}
 	metrics := promauto.With(env.Metrics)
 	return &Service{
-		db:        d,
-		log:       env.Log,
-		shelf:     store,
-		pictures:  picture.New(int64(cmp.Or(cfg.DecodeMemory, defaultDecodeMemory))),
-		mayRead:   mayRead,
-		spoolDir:  spoolDir,
-		maxUpload: cmp.Or(cfg.MaxUpload, defaultMaxUpload),
-		patience:  30 * time.Second,
-		limits:    newLimits(env, cfg.Quota),
+		db:         d,
+		log:        env.Log,
+		shelf:      store,
+		pictures:   picture.New(int64(cmp.Or(cfg.DecodeMemory, defaultDecodeMemory))),
+		mayRead:    mayRead,
+		spoolDir:   spoolDir,
+		maxUpload:  cmp.Or(cfg.MaxUpload, defaultMaxUpload),
+		patience:   30 * time.Second,
+		sweepEvery: 3 * time.Second,
+		limits:     newLimits(env, cfg.Quota),
 		uploads: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "hagaki_uploads_total", Help: "Uploads, by result: stored, or the code of the refusal.",
 		}, []string{"result"}),

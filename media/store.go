@@ -63,7 +63,7 @@ func (s *Service) store(ctx context.Context, actorID string, result *picture.Res
 		s.abandon(ctx, ref)
 		return api.Upload{}, err
 	}
-	return api.Upload{Attachment: image, Bytes: int64(len(result.Original.Data)), Removed: append([]string{}, result.Removed...)}, nil
+	return api.Upload{Attachment: image, Bytes: int64(len(result.Original.Data)), Removed: result.Removed}, nil
 }
 
 // reserve records an image as uploading, if its uploader has room for it.

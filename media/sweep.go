@@ -8,9 +8,6 @@ import (
 )
 
 const (
-	// sweepEvery is the pause between sweeps that no deletion asked for, and so
-	// also between attempts on a shelf that is down.
-	sweepEvery = 3 * time.Second
 	// sweepLease is how long a node has a batch to itself. If it dies, another
 	// takes the batch when the lease ends.
 	sweepLease = 30 * time.Second
@@ -46,7 +43,7 @@ func (s *Service) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-wake:
-		case <-time.After(sweepEvery):
+		case <-time.After(s.sweepEvery):
 		}
 	}
 }
@@ -132,7 +129,7 @@ func (s *Service) removeBatch(ctx context.Context, batch []leased) error {
 			case i > done:
 				postpone(tx, image.ref, 0)
 			case i == done: // Behind the others, so that an object which never goes holds up none.
-				postpone(tx, image.ref, sweepEvery)
+				postpone(tx, image.ref, s.sweepEvery)
 			case image.unfinished: // The row stays for a second removal.
 				tx.Queue(`UPDATE media_images SET unfinished = FALSE, due_at = $2 WHERE ref = $1`, image.ref, after(settling))
 			default:
