@@ -20,7 +20,7 @@ type accountFlags struct {
 }
 
 // change runs work and says where, since a mistaken --data is a new database.
-func (f *accountFlags) change(ctx context.Context, t Terminal, done string, work func(s *auth.Service, password string) error) error {
+func (f *accountFlags) change(ctx context.Context, t console, done string, work func(s *auth.Service, password string) error) error {
 	password, err := t.password(ctx, f.PasswordStdin, true)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (*UserAdd) Help() string {
 // Run makes the account.
 func (c *UserAdd) Run(ctx context.Context) (err error) {
 	defer finish(&err)
-	return c.change(ctx, Standard(), "Added", func(s *auth.Service, password string) error {
+	return c.change(ctx, standard(), "Added", func(s *auth.Service, password string) error {
 		return s.AddUser(ctx, c.Name, c.DisplayName, password, c.Admin)
 	})
 }
@@ -77,7 +77,7 @@ func (*UserPassword) Help() string {
 // Run replaces the password.
 func (c *UserPassword) Run(ctx context.Context) (err error) {
 	defer finish(&err)
-	return c.change(ctx, Standard(), "Set the password of", func(s *auth.Service, password string) error {
+	return c.change(ctx, standard(), "Set the password of", func(s *auth.Service, password string) error {
 		return s.SetPassword(ctx, c.Name, password)
 	})
 }

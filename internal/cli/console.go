@@ -15,14 +15,14 @@ import (
 // maxInput is far above any message or password, which the server bounds.
 const maxInput = 128 << 10
 
-// Terminal is where a command reads and writes.
-type Terminal struct {
-	In       io.Reader
-	Out, Err io.Writer
+// console is where a command reads and writes.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
 }
 
-// Standard returns the process's own streams.
-func Standard() Terminal { return Terminal{os.Stdin, os.Stdout, os.Stderr} }
+// standard returns the process's own streams.
+func standard() console { return console{os.Stdin, os.Stdout, os.Stderr} }
 
 // descriptor returns the stream's file descriptor, if a person is at it.
 func descriptor(stream any) (fd int, interactive bool) {
@@ -35,21 +35,21 @@ func descriptor(stream any) (fd int, interactive bool) {
 
 // printf writes a result. Whatever came from a user or a server must have been
 // through inert.
-func (t Terminal) printf(format string, args ...any) error {
-	_, err := fmt.Fprintf(t.Out, format, args...)
+func (t console) printf(format string, args ...any) error {
+	_, err := fmt.Fprintf(t.out, format, args...)
 	return err
 }
 
 // notef tells the person something that is not a result.
-func (t Terminal) notef(format string, args ...any) {
-	_, _ = fmt.Fprintln(t.Err, "hagaki:", inert(fmt.Sprintf(format, args...))) // There is nowhere else to say so.
+func (t console) notef(format string, args ...any) {
+	_, _ = fmt.Fprintln(t.err, "hagaki:", inert(fmt.Sprintf(format, args...))) // There is nowhere else to say so.
 }
 
 // readText reads all of standard input as text. It takes off what shells and
 // editors add: a byte order mark, carriage returns and the final line ending.
-func (t Terminal) readText(ctx context.Context) (string, error) {
+func (t console) readText(ctx context.Context) (string, error) {
 	data, err := unlessInterrupted(ctx, func() ([]byte, error) {
-		return io.ReadAll(io.LimitReader(transform.NewReader(t.In, unicode.BOMOverride(transform.Nop)), maxInput+1))
+		return io.ReadAll(io.LimitReader(transform.NewReader(t.in, unicode.BOMOverride(transform.Nop)), maxInput+1))
 	})
 	if err != nil {
 		return "", fmt.Errorf("read standard input: %w", err)
@@ -62,8 +62,8 @@ func (t Terminal) readText(ctx context.Context) (string, error) {
 
 // password reads one from standard input or, without echo, from the keyboard.
 // A new one is typed twice.
-func (t Terminal) password(ctx context.Context, fromStdin, isNew bool) (string, error) {
-	fd, interactive := descriptor(t.In)
+func (t console) password(ctx context.Context, fromStdin, isNew bool) (string, error) {
+	fd, interactive := descriptor(t.in)
 	if !interactive {
 		if !fromStdin {
 			return "", usagef("there is no terminal to ask for the password on; pipe it in, with --password-stdin")
@@ -81,15 +81,15 @@ func (t Terminal) password(ctx context.Context, fromStdin, isNew bool) (string, 
 	return password, err
 }
 
-func (t Terminal) askSecretly(ctx context.Context, fd int, prompt string) (string, error) {
+func (t console) askSecretly(ctx context.Context, fd int, prompt string) (string, error) {
 	state, err := term.GetState(fd)
 	if err != nil {
 		return "", err
 	}
-	_, _ = fmt.Fprint(t.Err, prompt)
+	_, _ = fmt.Fprint(t.err, prompt)
 	typed, err := unlessInterrupted(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
 	_ = term.Restore(fd, state) // An interrupted read leaves echo off.
-	_, _ = fmt.Fprintln(t.Err)
+	_, _ = fmt.Fprintln(t.err)
 	return string(typed), err
 }
 
