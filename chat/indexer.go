@@ -82,7 +82,7 @@ func (x *indexer) run(ctx context.Context) {
 // the others waiting.
 func (x *indexer) follow(ctx context.Context, roomID string) {
 	for begun := time.Now(); time.Since(begun) < indexDelay; {
-		size, rest := int64(indexStep), time.Duration(0)
+		size, rest := int64(indexStep), 0
 		if x.written.Swap(false) {
 			size, rest = indexBusyStep, indexRest
 		}
@@ -91,7 +91,7 @@ func (x *indexer) follow(ctx context.Context, roomID string) {
 			more, err = x.step(ctx, roomID, size)
 			return err
 		})
-		if !more || !sleep(ctx, min(rest*time.Since(start), indexDelay)) {
+		if !more || !sleep(ctx, min(time.Duration(rest)*time.Since(start), indexDelay)) {
 			return
 		}
 	}

@@ -21,6 +21,7 @@ const usageStatus = 2
 type commands struct {
 	Serve serveCommand `cmd:"" help:"Run the server."`
 	userCommands
+	clientCommands
 }
 
 func main() {

@@ -34,10 +34,10 @@ var unspaced = []*unicode.RangeTable{
 // presentation, and the dots that Russian usually leaves off ё.
 func fold(text string) string {
 	return strings.Map(func(r rune) rune {
-		switch {
-		case r == 'ё':
+		switch r {
+		case 'ё':
 			return 'е'
-		case r == '\uFE0E' || r == '\uFE0F':
+		case '\uFE0E', '\uFE0F':
 			return -1
 		}
 		return r
