@@ -41,7 +41,7 @@ func animationMemory(f *container.File) int64 {
 	if !reanimates(f) {
 		return 0
 	}
-	return childMemory + (frameMemory*int64(f.Frames)+codecMemory)*pixels(frameSize(f))
+	return childMemory + (frameMemory*int64(f.Frames)+deepCodecMemory)*pixels(frameSize(f))
 }
 
 func reanimate(f *container.File) (Rendition, error) {

@@ -6,10 +6,13 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime/debug"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/hagaki/hagaki/internal/picture/container"
@@ -26,7 +29,8 @@ const (
 // childAnswer is what a child that lived to the end says.
 type childAnswer struct {
 	Made    renditions
-	Refusal string
+	Refusal string // the file's fault
+	Failure string // the server's
 }
 
 func needsChild(f *container.File) bool {
@@ -40,42 +44,43 @@ func RunChild() {
 	if len(os.Args) != 4 || os.Args[1] != childArgument {
 		return
 	}
-	if err := answerParent(os.Args[2], os.Args[3]); err != nil {
-		fmt.Fprintln(os.Stderr, err)
+	// A signal to the whole process group starts the server's drain, which waits for this upload.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
+	// The codecs print to whatever os.Stdout is when they start.
+	parent := os.Stdout
+	os.Stdout = os.Stderr
+
+	made, err := renderStdin(os.Args[2], os.Args[3])
+	answer := childAnswer{Made: made}
+	if errors.As(err, new(undecodable)) {
+		answer.Refusal = err.Error()
+	} else if err != nil {
+		answer.Failure = err.Error()
+	}
+	if gob.NewEncoder(parent).Encode(answer) != nil {
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func answerParent(mediaType, allowance string) error {
+func renderStdin(mediaType, allowance string) (renditions, error) {
 	memory, err := strconv.ParseInt(allowance, 10, 64)
 	if err != nil {
-		return err
+		return renditions{}, err
 	}
 	debug.SetMemoryLimit(memory)
 	if err := confine(memory); err != nil {
-		return err
+		return renditions{}, err
 	}
-	// The codecs print to whatever os.Stdout is when they start.
-	parent := os.Stdout
-	os.Stdout = os.Stderr
-
-	var data bytes.Buffer
-	if _, err := data.ReadFrom(os.Stdin); err != nil {
-		return err
-	}
-	file, err := container.Clean(mediaType, data.Bytes())
+	data, err := io.ReadAll(os.Stdin)
 	if err != nil {
-		return err
+		return renditions{}, err
 	}
-	var answer childAnswer
-	answer.Made, err = render(context.Background(), file)
-	if refusal := (undecodable{}); errors.As(err, &refusal) {
-		answer.Refusal = refusal.reason
-	} else if err != nil {
-		return err
+	file, err := container.Clean(mediaType, data)
+	if err != nil {
+		return renditions{}, err
 	}
-	return gob.NewEncoder(parent).Encode(answer)
+	return render(context.Background(), file)
 }
 
 func renderInChild(ctx context.Context, f *container.File, memory int64, deadline time.Duration) (renditions, error) {
@@ -96,7 +101,7 @@ func renderInChild(ctx context.Context, f *container.File, memory int64, deadlin
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return renditions{}, undecodable{fmt.Sprintf("could not be decoded within %v", deadline)}
 	case errors.As(err, new(*exec.ExitError)):
-		return renditions{}, undecodable{"stopped its decoder: it is damaged, or larger than its headers say"}
+		return renditions{}, undecodable{"stopped its decoder: it is damaged, or needs more memory than its headers say"}
 	case err != nil:
 		return renditions{}, fmt.Errorf("starting the decoder: %w", err)
 	}
@@ -106,6 +111,9 @@ func renderInChild(ctx context.Context, f *container.File, memory int64, deadlin
 	}
 	if answer.Refusal != "" {
 		return renditions{}, undecodable{answer.Refusal}
+	}
+	if answer.Failure != "" {
+		return renditions{}, fmt.Errorf("in the decoder: %s", answer.Failure)
 	}
 	return answer.Made, nil
 }

@@ -110,19 +110,24 @@ func heifWithinLimits(primary *heif.Image) bool {
 const (
 	// childMemory is a child process with a codec compiled and nothing decoded.
 	childMemory = 160 << 20
-	// codecMemory is the peak for each pixel of a compressed picture. It is high
-	// because WebAssembly's memory is copied whenever it grows.
-	codecMemory = 60
+	// The peaks for each pixel of a compressed picture, of 8 bits and of more. They
+	// are high because WebAssembly's memory is copied whenever it grows.
+	codecMemory     = 35
+	deepCodecMemory = 65
 )
 
 func heifMemory(primary *heif.Image) int64 {
-	var tile, canvas int64
+	var codec, canvas int64
 	primary.Walk(func(m *heif.Image) {
 		canvas = max(canvas, pixels(m.Size))
-		if len(m.Inputs) == 0 {
-			tile = max(tile, pixels(m.Size))
+		switch {
+		case len(m.Inputs) > 0:
+		case m.Deep():
+			codec = max(codec, deepCodecMemory*pixels(m.Size))
+		default:
+			codec = max(codec, codecMemory*pixels(m.Size))
 		}
 	})
 	const canvases = 3 * 4 // colour, alpha, and a turned or cropped copy
-	return childMemory + codecMemory*tile + canvases*canvas
+	return childMemory + codec + canvases*canvas
 }

@@ -107,6 +107,12 @@ func TestPictureDataThatEndsEarlyIsRefused(t *testing.T) {
 	requireRefusal(t, err, api.CodeUnsupportedMedia, "cannot be decoded")
 }
 
+func TestAWebcamFrameWithoutHuffmanTables(t *testing.T) {
+	photo := jpegOf(t, card(64, 48, false))
+	frame := slices.Concat(photo[:bytes.Index(photo, []byte{0xff, 0xc4})], photo[bytes.Index(photo, []byte{0xff, 0xda}):])
+	assert.Equal(t, decoded(t, photo), decoded(t, accept(t, frame).Original.Data))
+}
+
 func TestRenditionSizes(t *testing.T) {
 	for _, c := range []struct{ source, thumb, tiny image.Point }{
 		{image.Pt(1, 1), image.Pt(1, 1), image.Pt(1, 1)},

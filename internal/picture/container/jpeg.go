@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"image"
+	"image/jpeg"
 	"maps"
 	"slices"
 
@@ -42,6 +43,7 @@ type jpegCleaner struct {
 	jfif, adobe []byte
 	profile     map[byte][]byte // by sequence number
 	adobeRGB    bool
+	hasHuffman  bool
 	body        []span
 	scanBytes   int
 }
@@ -58,9 +60,7 @@ func cleanJPEG(f *File, data []byte) error {
 		return damaged("no picture data")
 	}
 	// Every block costs at least a bit, and no sampling leaves fewer than one block for 256 pixels.
-	if int64(c.scanBytes)*8*256 < int64(f.Size.X)*int64(f.Size.Y) {
-		f.Hollow = true
-	}
+	f.Hollow = int64(c.scanBytes)*8*256 < int64(f.Size.X)*int64(f.Size.Y)
 	f.Removed |= meta.Trailer(data[end:])
 
 	out := append(make([]byte, 0, end), 0xff, markerSOI)
@@ -74,6 +74,9 @@ func cleanJPEG(f *File, data []byte) error {
 	out = AppendJPEGProfile(out, f.Profile)
 	if c.adobe != nil {
 		out = appendSegment(out, markerAPP14, c.adobe)
+	}
+	if !c.hasHuffman {
+		out = append(out, standardHuffman()...)
 	}
 	for _, s := range c.body {
 		out = append(out, data[s.start:s.end]...)
@@ -154,14 +157,14 @@ func nextMarker(data []byte, at int) int {
 // segment reports whether a segment is copied as it is. Those that are must be
 // exactly as long as their content, so that nothing rides along.
 func (c *jpegCleaner) segment(marker byte, body []byte) (keep bool, err error) {
-	exact := false
+	var exact bool
 	switch {
 	case marker == markerSOF0 || marker == markerSOF1 || marker == markerSOF2:
 		return true, c.frame(marker, body)
 	case marker == markerDQT:
 		exact = wholeTables(body, quantTableSize)
 	case marker == markerDHT:
-		exact = wholeTables(body, huffmanTableSize)
+		exact, c.hasHuffman = wholeTables(body, huffmanTableSize), true
 	case marker == markerDRI:
 		exact = len(body) == 2
 	case marker == markerSOS:
@@ -217,6 +220,15 @@ func huffmanTableSize(table []byte) int {
 		size += int(codes)
 	}
 	return size
+}
+
+// standardHuffman returns the segment with the tables that a webcam's frame takes
+// for granted. Go's encoder writes exactly those, just before its scan.
+func standardHuffman() []byte {
+	var sample bytes.Buffer
+	_ = jpeg.Encode(&sample, image.NewRGBA(image.Rect(0, 0, 1, 1)), nil) // writing to memory cannot fail
+	segments := sample.Bytes()[bytes.Index(sample.Bytes(), []byte{0xff, markerDHT}):]
+	return segments[:2+binary.BigEndian.Uint16(segments[2:])]
 }
 
 // metadata takes from a dropped segment what affects how the picture looks.

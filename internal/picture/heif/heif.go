@@ -113,6 +113,16 @@ func (m *Image) Shown() image.Point {
 	return size
 }
 
+// Deep reports whether a compressed picture has more than 8 bits a sample.
+func (m *Image) Deep() bool {
+	const av1HighBitDepth = 0x40
+	config := m.property(configOf[m.Kind])
+	if m.Kind == HEVC {
+		return config[hevcLumaDepth]&7 != 0
+	}
+	return config[2]&av1HighBitDepth != 0
+}
+
 // Walk visits m and every image that it is made of.
 func (m *Image) Walk(visit func(*Image)) {
 	visit(m)

@@ -13,7 +13,9 @@ const (
 	maxImages = 8192 // a 64-megapixel grid of 128-pixel tiles, with alpha
 	maxDepth  = 4
 	// maxEntries bounds each table. Some entries take no bytes, so the file's size does not.
-	maxEntries = 1 << 18
+	maxEntries = 1 << 16
+	// maxAuxiliary bounds what is searched for an image's alpha.
+	maxAuxiliary = 64
 	// sharedData is how much more than the file's size its items may add up to.
 	// Writers let identical tiles point at the same bytes.
 	sharedData = 4 << 20
@@ -110,7 +112,7 @@ func (p *parser) readReferences(f *fields) bool {
 				return false
 			}
 			p.item(from).references[b.name] = append(p.item(from).references[b.name], to)
-			if b.name == "auxl" {
+			if b.name == "auxl" && len(p.item(to).auxiliary) < maxAuxiliary {
 				p.item(to).auxiliary = append(p.item(to).auxiliary, from)
 			}
 		}
@@ -146,7 +148,7 @@ func (p *parser) take(source []byte, offset, length int) ([]byte, error) {
 	if offset < 0 || length < 0 || length > len(source)-offset {
 		return nil, errTruncated
 	}
-	if p.allowance -= length; p.allowance < 0 {
+	if p.allowance -= 1 + length; p.allowance < 0 {
 		return nil, errMalformed
 	}
 	return source[offset : offset+length], nil
@@ -233,9 +235,10 @@ func (p *parser) derived(m *Image, it *item, depth int) error {
 
 // role returns the name of what an auxiliary image is for.
 func (it *item) role() []byte {
+	const longest = 128
 	for _, a := range it.properties {
 		if a.name == "auxC" {
-			return a.raw
+			return a.raw[:min(len(a.raw), longest)]
 		}
 	}
 	return nil

@@ -25,7 +25,8 @@ func (p *parser) cleanStream(codec string, config, data []byte) (cleaned []byte,
 
 const (
 	hevcConfigSize   = 22 // up to the count of arrays
-	hevcChromaFormat = 16 // its position in the configuration
+	hevcChromaFormat = 16 // positions in the configuration
+	hevcLumaDepth    = 17
 )
 
 // neededNAL reports whether a type of unit is a slice or a parameter set (H.265, table 7-1).

@@ -74,14 +74,14 @@ func Clean(profile []byte) []byte {
 		return profile
 	}
 	var kept []tag
-	size := 0
+	room := 3 * MaxSize // tags may overlap, as the three intents often do
 	for _, name := range colourTags {
-		if data := trim(tags[name]); data != nil {
+		if data := trim(tags[name]); data != nil && room >= 0 {
 			kept = append(kept, tag{name, data})
-			size += len(data)
+			room -= len(data)
 		}
 	}
-	if len(kept) == 0 || size > 3*len(profile)+MaxSize/8 {
+	if len(kept) == 0 || room < 0 {
 		return nil
 	}
 	cleaned := write(header{
