@@ -29,7 +29,7 @@ type archive struct {
 	perRoom int // messages
 }
 
-// operation is something to time. It is given a number that no earlier call on its store had.
+// operation is something to time. Each call is given a number that no earlier one on its store had.
 type operation struct {
 	name    string
 	prepare func(h *hagaki, a archive) (func(n int) error, error)
@@ -71,21 +71,35 @@ func seedArchives(s *stage) (small, large archive, err error) {
 	if err != nil {
 		return small, large, err
 	}
-	perRoom := max(s.count(100_000/growthRooms), 2*pageSize)
-	if small, err = h.seed(0, perRoom); err != nil {
+	h.Stop()
+	small = archive{store: h.store}
+	if err := small.grow(s, max(s.count(100_000/growthRooms), 2*pageSize)); err != nil {
 		return small, large, err
 	}
-	if h, err = small.serveCopy(s); err == nil {
-		large, err = h.seed(perRoom, 10*perRoom)
+	large = small
+	if large.store, err = small.clone(s); err == nil {
+		err = large.grow(s, 10*small.perRoom)
 	}
 	return small, large, err
 }
 
-// seed sends each room its messages from first up to end, waits until search has them, and
-// stops the server.
-func (h *hagaki) seed(first, end int) (archive, error) {
+// grow fills each room up to this many messages.
+func (a *archive) grow(row *stage, perRoom int) error {
+	row.Progress("%s: storing messages up to %d", row.name, perRoom*growthRooms)
+	first := a.perRoom
+	a.perRoom = perRoom
+	return perform(row.ctx, row.Config, row.name, rowLimit, func(s *stage) error {
+		h, err := a.serve(s)
+		if err != nil {
+			return err
+		}
+		return h.seed(first, perRoom)
+	})
+}
+
+// seed sends each room its messages from first up to end, and waits until search has them.
+func (h *hagaki) seed(first, end int) error {
 	s, lastWord := h.stage, fmt.Sprintf("last%dmessage", end)
-	s.Progress("%s: storing messages up to %d", s.name, end*growthRooms)
 	err := s.each(growthWriters, growthWriters, func(writer int) error {
 		p, err := newPipeline(s, h, writer)
 		if err != nil {
@@ -114,8 +128,7 @@ func (h *hagaki) seed(first, end int) (archive, error) {
 	if err == nil {
 		err = h.expectMessages("/search?limit=50&q="+lastWord, growthRooms)
 	}
-	h.Stop()
-	return archive{h.store, end}, err
+	return err
 }
 
 // sentence is eight words, which are as unevenly common as a language's.

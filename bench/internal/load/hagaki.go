@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/hagaki/hagaki/bench/internal/socket"
 )
@@ -60,16 +61,25 @@ func (h *hagaki) awaitIndex() error {
 	}
 }
 
-// serveCopy starts a server on a copy of a store that is not in use, so that every round starts alike.
+// clone copies a store that is not in use.
+func (st store) clone(s *stage) (_ store, err error) {
+	original := os.DirFS(st.dir)
+	if st.dir, err = os.MkdirTemp(s.Dir, "data"); err != nil {
+		return st, err
+	}
+	if err := os.CopyFS(st.dir, original); err != nil {
+		return st, err
+	}
+	syscall.Sync() // or the disk would be writing the copy during a measurement
+	return st, nil
+}
+
+// serveCopy starts a server on a clone, so that every round starts alike.
 func (st store) serveCopy(s *stage, flags ...string) (*hagaki, error) {
-	dir, err := os.MkdirTemp(s.Dir, "data")
+	st, err := st.clone(s)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.CopyFS(dir, os.DirFS(st.dir)); err != nil {
-		return nil, err
-	}
-	st.dir = dir
 	return st.serve(s, flags...)
 }
 

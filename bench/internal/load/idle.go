@@ -22,7 +22,7 @@ func idleRow() Row {
 	return Row{
 		ID: "idle", Work: "Memory for each of 8,000 idle, joined sockets",
 		prepare: func(s *stage) ([]side, error) {
-			people := s.count(8000)
+			people := max(s.count(8000), 1000) // fewer could vanish in a heap's own ups and downs
 			st, err := template(s, people, crowdRoomSize)
 			tunings := map[string]string{tunedSide: "centrifuge-memory", defaultSide: "centrifuge-default"}
 			return relaySides(st, tunings, func(s *stage, r relay) (sample, error) { return holdIdle(s, r, people) }), err
