@@ -4,10 +4,9 @@
 // pass through it, because a stored copy would outlive the permission to read it.
 
 // The server puts RELEASE before this script: the app's files, and a hash of their contents.
-const worker =
-  /** @type {ServiceWorkerGlobalScope & {RELEASE: {version: string, assets: string[]}}} */ (
-    /** @type {unknown} */ (self)
-  );
+const worker = /** @type {ServiceWorkerGlobalScope & {RELEASE: {version: string, assets: string[]}}} */ (
+  /** @type {unknown} */ (self)
+);
 const scope = worker.registration.scope;
 
 // Several Hagakis may share an origin under different paths.

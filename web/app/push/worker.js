@@ -23,7 +23,5 @@ export function register() {
 export async function shownNotifications() {
   const registration = await navigator.serviceWorker?.getRegistration(root).catch(() => undefined);
   // Safari outside the Home Screen has workers but no notifications.
-  return registration?.active && "getNotifications" in registration
-    ? registration.getNotifications()
-    : [];
+  return registration?.active && "getNotifications" in registration ? registration.getNotifications() : [];
 }

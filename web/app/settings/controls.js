@@ -1,0 +1,196 @@
+// The parts that settings pages are made of.
+
+import { errorText, t as common } from "../i18n/common.js";
+import { locale, translator } from "../i18n/index.js";
+import { button, confirmDialog, field, fill, h, openDialog, report, toast, uniqueId } from "../ui/dom.js";
+
+/** @typedef {import("../ui/dom.js").Children} Children */
+
+const t = translator({
+  en: { copy: "Copy", copied: "Copied.", selected: "Selected. Copy it with your keyboard or menu." },
+  ja: {
+    copy: "コピー",
+    copied: "コピーしました。",
+    selected: "選択しました。キーボードかメニューでコピーしてください。",
+  },
+  ru: {
+    copy: "Копировать",
+    copied: "Скопировано.",
+    selected: "Выделено. Скопируйте с клавиатуры или из меню.",
+  },
+});
+
+/**
+ * @param {string} title
+ * @param {...Children} children
+ */
+export function section(title, ...children) {
+  return h("section", { class: "stack setting" }, h("h3", null, title), ...children);
+}
+
+/** @param {Children} text */
+export function hint(text) {
+  return h("p", { class: "hint" }, text);
+}
+
+/**
+ * Content that comes from the server. `draw` is handed a way to draw it again after a change.
+ * @param {(redraw: () => Promise<void>) => Promise<Children>} draw
+ */
+export function fetched(draw) {
+  const place = h("div", { class: "stack fetched", tabindex: -1 }, hint(common("loading")));
+  let latest = 0;
+  async function redraw() {
+    const turn = ++latest;
+    const content = await draw(redraw).catch((error) => [
+      h("p", { class: "error", role: "alert" }, errorText(error)),
+      h("div", null, button(common("retry"), redraw)),
+    ]);
+    if (turn !== latest) return;
+    const focused = place.contains(document.activeElement);
+    fill(place, content);
+    // The keyboard would otherwise start again from the top of the page.
+    if (focused) place.focus({ preventScroll: true });
+  }
+  redraw();
+  return place;
+}
+
+/**
+ * A button whose work runs once at a time, and whose failure is shown.
+ * @param {string} label
+ * @param {() => Promise<unknown>} work
+ * @param {string} [kind]
+ */
+export function action(label, work, kind) {
+  const control = button(label, run, kind);
+  async function run() {
+    if (control.ariaDisabled) return;
+    // Unlike `disabled`, this keeps the focus.
+    control.ariaDisabled = "true";
+    await work().catch(report);
+    control.ariaDisabled = null;
+  }
+  return control;
+}
+
+/**
+ * An action that cannot be undone, and so asks first.
+ * @param {string} label
+ * @param {string} consequence
+ * @param {() => Promise<unknown>} work
+ */
+export function confirmed(label, consequence, work) {
+  const ask = () => confirmDialog({ title: label, text: consequence, action: label });
+  return action(label, async () => (await ask()) && work(), "small danger");
+}
+
+/**
+ * Saves a control's values in the order chosen. If the last is refused, the control goes back to
+ * what the server holds, so that it never shows a privacy setting that is not in force.
+ * @template T
+ * @param {T} held
+ * @param {(value: T) => Promise<unknown>} save
+ * @param {(value: T) => unknown} show
+ * @returns {(value: T) => void}
+ */
+export function saver(held, save, show) {
+  let queue = Promise.resolve();
+  return (value) => {
+    const mine = queue.then(async () => {
+      try {
+        await save(value);
+        held = value;
+      } catch (error) {
+        report(error);
+      }
+      if (queue === mine) show(held);
+    });
+    queue = mine;
+  };
+}
+
+/**
+ * A switch that saves itself.
+ * @param {{label: string, hint: string, on: boolean}} setting
+ * @param {(on: boolean) => Promise<unknown>} save
+ */
+export function toggle(setting, save) {
+  const note = h("span", { class: "hint", id: uniqueId() }, setting.hint);
+  const name = h("strong", { id: uniqueId() }, setting.label);
+  const change = saver(setting.on, save, (on) => (input.checked = on));
+  const input = h("input", {
+    type: "checkbox",
+    role: "switch",
+    checked: setting.on,
+    "aria-labelledby": name.id,
+    "aria-describedby": note.id,
+    onchange: () => change(input.checked),
+  });
+  return h("label", { class: "toggle row" }, h("span", { class: "grow lines" }, name, note), input);
+}
+
+/**
+ * @param {[value: string, label: string][]} options
+ * @param {string} chosen
+ */
+export function select(options, chosen) {
+  return h(
+    "select",
+    null,
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
+}
+
+/**
+ * A line of a list. Its buttons are described by its title, since every line has the same ones.
+ * @param {{lead?: Children, title: string, tags?: (string | false)[], detail: Children}} about
+ * @param {...(HTMLElement | false)} actions
+ */
+export function entry({ lead, title, tags = [], detail }, ...actions) {
+  const name = h("bdi", { id: uniqueId() }, title);
+  for (const control of actions) if (control) control.setAttribute("aria-describedby", name.id);
+  const labels = tags.map((tag) => tag && h("span", { class: "tag" }, tag));
+  const text = h("div", { class: "grow lines" }, h("strong", null, name, labels), detail);
+  return h(
+    "li",
+    { class: "entry" },
+    h("div", { class: "row" }, lead, text),
+    actions.some(Boolean) && h("div", { class: "row end" }, actions),
+  );
+}
+
+/**
+ * @param {HTMLElement[]} lines
+ * @param {string} [whenEmpty]
+ */
+export function entries(lines, whenEmpty) {
+  return lines.length > 0 ? h("ul", { class: "entries" }, lines) : hint(whenEmpty);
+}
+
+/**
+ * Shows a link or a token that the server will not show again.
+ * @param {{title: string, label: string, value: string, note: string}} secret
+ */
+export function reveal({ title, label, value, note }) {
+  const input = h("input", { value, readonly: true, onfocus: () => input.select() });
+  async function copy() {
+    input.focus();
+    try {
+      await navigator.clipboard.writeText(value);
+      toast(t("copied"));
+    } catch {
+      // Plain HTTP has no clipboard.
+      toast(t("selected"));
+    }
+  }
+  const content = [field(label, input, note), button(t("copy"), copy, "primary")];
+  openDialog({ title }, h("div", { class: "stack" }, content));
+}
+
+const dateAndTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {string} time */
+export function when(time) {
+  return dateAndTime.format(new Date(time));
+}
