@@ -16,6 +16,9 @@ const (
 	Night
 )
 
+// Hours is how many there are.
+const Hours = 3
+
 type scene struct {
 	zenith, horizon, light, land color.NRGBA
 	sun                          point
@@ -76,7 +79,7 @@ func (s scene) mountain(c canvas) {
 	const summit, crater, snowLine = 230.0, 42.0, 96.0
 	// slope runs down both sides to the given depth below the summit, left foot first.
 	slope := func(depth float64) (outline []point) {
-		for d := -depth; d <= depth; d += 4 {
+		for d := -depth; d <= depth; d++ {
 			drop := math.Abs(d)
 			outline = append(outline, point{s.peak + math.Copysign(crater+0.8*drop+drop*drop/420, d), summit + drop})
 		}
