@@ -27,6 +27,9 @@ const feedLane = "feed:"
 // listening is the condition of the index push_devices_listening.
 const listening = `(kind <> '' OR feed_at > 0)`
 
+// presentLane is device.lane in SQL, for a row that is listening.
+const presentLane = `CASE WHEN kind = '' THEN '` + feedLane + `' || device_id ELSE origin END`
+
 // device is a row of push_devices.
 type device struct {
 	id, actorID string

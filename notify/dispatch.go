@@ -92,6 +92,8 @@ func (d *dispatcher) roundWithin(wait time.Duration) {
 
 // round stores the ledger and leases more, in one commit, and starts on it.
 func (d *dispatcher) round(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
 	now := time.Now()
 	d.nextRound = now.Add(pollEvery)
 	d.tidy(now)

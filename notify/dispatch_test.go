@@ -1,6 +1,8 @@
 package notify
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/db/dbtest"
 	"github.com/hagaki/hagaki/internal/disclosure"
 	"github.com/hagaki/hagaki/internal/webpush"
 )
@@ -233,4 +236,26 @@ func TestANodeThatLostItsLeaseRecordsNothing(t *testing.T) {
 		}))
 		assert.Equal(t, "waiting", ben.why(id).Status)
 	})
+}
+
+func TestAnIdleNotifierDoesNotWrite(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, dbtest.Open(t, db.Config{Dir: t.TempDir()}))
+	n := w.idleNode()
+	stop := n.run()
+	ben := n.phone("ben")
+	w.service.subscribe(ben, comeBackIn("3600"))
+	cho := n.phone("cho")
+	cho.closeFeed(cho.feed())
+	ben.awaitAttempts(w.send("hello"), 1)
+	stop()
+
+	// With SQLite's only writer taken, a step that wrote would time out.
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	require.NoError(t, w.db.Write(ctx, func(*db.Tx) error {
+		_, err := n.expandBatch(ctx)
+		idle := dispatcher{Service: n.Service}
+		return errors.Join(err, idle.round(ctx), n.abandonFeeds(ctx, time.Now()), n.forget(ctx, time.Now()))
+	}))
 }

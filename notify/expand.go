@@ -23,23 +23,16 @@ const (
 
 // listener is a device that has a target or a feed.
 type listener struct {
-	device
-	since  int64
-	member Member
+	deviceID string
+	member   Member
 }
 
 // expansion is the deliveries that replace one outbox row.
 type expansion struct {
 	messageID, roomID string
 	seq, createdAt    int64
-	// devices is grouped so that a group is one statement.
-	devices map[departure][]string
-	count   int
-}
-
-type departure struct {
-	lane  string
-	dueAt int64
+	// devices is grouped by when they are due: a group is one statement.
+	devices map[int64][]string
 }
 
 // expand empties the outbox until ctx ends.
@@ -66,6 +59,8 @@ func (s *Service) expand(ctx context.Context) {
 }
 
 func (s *Service) expandBatch(ctx context.Context) (more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
 	batch, err := db.All(s.db.With(ctx), func(e *expansion) []any { return []any{&e.messageID, &e.roomID} },
 		`SELECT message_id, room_id FROM push_outbox ORDER BY message_id LIMIT $1`, maxOutboxBatch)
 	if err != nil || len(batch) == 0 {
@@ -125,12 +120,10 @@ func (s *Service) listeners(ctx context.Context, roomID string, among []string) 
 	for i, m := range members {
 		byActor[m.ActorID], actors[i] = m, m.ActorID
 	}
-	listeners, err := db.All(s.db.With(ctx), func(l *listener) []any {
-		return []any{&l.id, &l.actorID, &l.kind, &l.origin, &l.feedAt, &l.since}
-	}, `SELECT device_id, actor_id, kind, origin, feed_at, since FROM push_devices
-		WHERE `+listening+` AND actor_id`+s.db.In("$1"), db.List(actors))
+	listeners, err := db.All(s.db.With(ctx), func(l *listener) []any { return []any{&l.deviceID, &l.member.ActorID} },
+		`SELECT device_id, actor_id FROM push_devices WHERE `+listening+` AND actor_id`+s.db.In("$1"), db.List(actors))
 	for i := range listeners {
-		listeners[i].member = byActor[listeners[i].actorID]
+		listeners[i].member = byActor[listeners[i].member.ActorID]
 	}
 	return listeners, err
 }
@@ -138,15 +131,13 @@ func (s *Service) listeners(ctx context.Context, roomID string, among []string) 
 // timetable leaves out only the devices for which the reason can be told later
 // without a row. Everything else is decided at each attempt.
 func (s *Service) timetable(e *expansion, m Message, listeners []listener, now time.Time) {
-	e.seq, e.createdAt, e.devices = m.Seq, m.Time.UnixMilli(), map[departure][]string{}
+	e.seq, e.createdAt, e.devices = m.Seq, m.Time.UnixMilli(), map[int64][]string{}
 	random := chance()
 	for _, l := range listeners {
-		if l.actorID == m.SenderID || m.Seq <= l.member.JoinedSeq || e.createdAt < l.since {
-			continue
+		if l.member.ActorID != m.SenderID && m.Seq > l.member.JoinedSeq {
+			dueAt := s.schedule.First(m.Time, now, l.member.Online, random).UnixMilli()
+			e.devices[dueAt] = append(e.devices[dueAt], l.deviceID)
 		}
-		at := departure{l.lane(), s.schedule.First(m.Time, now, l.member.Online, random).UnixMilli()}
-		e.devices[at] = append(e.devices[at], l.id)
-		e.count++
 	}
 }
 
@@ -167,16 +158,16 @@ func (s *Service) queue(ctx context.Context, batch []expansion) (taken int, err 
 			if _, ok := slices.BinarySearch(mine, e.messageID); !ok {
 				continue
 			}
-			queued += e.count
-			for at, devices := range e.devices {
-				tx.Queue(`INSERT INTO push_deliveries (device_id, message_id, room_id, seq, created_at, lane, due_at)
-					SELECT device_id, CAST($1 AS TEXT), CAST($2 AS TEXT), CAST($3 AS BIGINT), CAST($4 AS BIGINT), CAST($5 AS TEXT), CAST($6 AS BIGINT)
-					FROM push_devices WHERE device_id`+tx.In("$7")+` ON CONFLICT DO NOTHING`,
-					e.messageID, e.roomID, e.seq, e.createdAt, at.lane, at.dueAt, db.List(devices))
+			for dueAt, devices := range e.devices {
+				// The lane is read here, as a target may have changed since it was planned.
+				tx.QueueEach(`INSERT INTO push_deliveries (device_id, lane, message_id, room_id, seq, created_at, due_at)
+					SELECT device_id, `+presentLane+`, CAST($1 AS TEXT), CAST($2 AS TEXT), CAST($3 AS BIGINT), CAST($4 AS BIGINT), CAST($5 AS BIGINT)
+					FROM push_devices WHERE device_id`+tx.In("$6")+` AND `+listening+` AND since <= $4
+					ON CONFLICT DO NOTHING RETURNING 1`,
+					[]any{e.messageID, e.roomID, e.seq, e.createdAt, dueAt, db.List(devices)},
+					func(db.Row) error { queued++; return nil })
+				tx.Signal(topicDue, "")
 			}
-		}
-		if queued > 0 {
-			tx.Signal(topicDue, "")
 		}
 		return err
 	})

@@ -40,7 +40,7 @@ func (s *Service) explain(w http.ResponseWriter, r *http.Request) error {
 	}
 	var all []explanation
 	if me := auth.From(r.Context()).ActorID; messageID == "" {
-		all, err = s.records(r.Context(), me, `ORDER BY p.created_at DESC, p.seq DESC, p.device_id LIMIT $3`, recentDecisions)
+		all, err = s.records(r.Context(), me, `ORDER BY p.message_id DESC LIMIT $3`, recentDecisions)
 	} else {
 		all, err = s.explainMessage(r.Context(), question{messageID, me})
 	}

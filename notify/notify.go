@@ -63,9 +63,13 @@ const (
 	topicFeedTest = "push-feed-test"
 )
 
-// pollEvery is how soon a worker finds work that no hint announced, such as
-// that of a node which died.
-const pollEvery = time.Second
+const (
+	// pollEvery is how soon a worker finds work that no hint announced, such
+	// as that of a node which died.
+	pollEvery = time.Second
+	// stepTimeout frees a worker from a database connection that has hung.
+	stepTimeout = 30 * time.Second
+)
 
 // Service is the notifier of one node.
 type Service struct {
