@@ -17,22 +17,22 @@ type batch struct {
 	limit   *httpx.Limiter
 	entries []entry
 	rooms   map[string]*roomLog
-	// acks holds, by retry key, what the batch's keys were first answered.
-	acks map[string]api.Ack
+	// roles has the senders who are members, by room and person.
+	roles map[[2]string]string
+	// placed has the retry keys that are used.
+	placed map[string]place
 }
 
 type entry struct {
 	*write
 	outcome
 	key string
-	// role is the sender's, and empty unless they are a member.
-	role string
 }
 
 func newBatch(tx *db.Tx, limit *httpx.Limiter, writes []*write) *batch {
 	b := &batch{
 		tx: tx, limit: limit, entries: make([]entry, len(writes)),
-		rooms: map[string]*roomLog{}, acks: make(map[string]api.Ack, len(writes)),
+		rooms: map[string]*roomLog{}, roles: make(map[[2]string]string, len(writes)), placed: make(map[string]place, len(writes)),
 	}
 	for i, w := range writes {
 		b.entries[i] = entry{write: w, key: w.retryKey()}
@@ -64,37 +64,50 @@ func (b *batch) load() error {
 	for _, id := range slices.Sorted(maps.Keys(b.rooms)) {
 		b.rooms[id] = lockRoom(b.tx, id)
 	}
-	for i := range b.entries {
-		e := &b.entries[i]
-		b.tx.QueueEach(`SELECT COALESCE(m.role, ''), COALESCE(e.id, ''), COALESCE(e.seq, 0)
-			FROM (SELECT 1) one
-			LEFT JOIN members m ON m.room_id = $1 AND m.actor_id = $2
-			LEFT JOIN events e ON e.retry_key = $3`,
-			[]any{e.RoomID, e.from.ActorID, e.key},
+	var keys []string
+	senders := map[string][]string{}
+	for _, e := range b.entries {
+		keys, senders[e.RoomID] = append(keys, e.key), append(senders[e.RoomID], e.from.ActorID)
+	}
+	for roomID, actorIDs := range senders {
+		b.tx.QueueEach(`SELECT actor_id, role FROM members WHERE room_id = $1 AND actor_id`+b.tx.In("$2"),
+			[]any{roomID, db.List(actorIDs)},
 			func(row db.Row) error {
-				var id string
-				var seq int64
-				err := row.Scan(&e.role, &id, &seq)
-				if id != "" {
-					b.acks[e.key] = acknowledge(&e.Command, id, seq)
-				}
+				var m member
+				err := row.Scan(&m.actorID, &m.role)
+				b.roles[[2]string{roomID, m.actorID}] = m.role
 				return err
 			})
 	}
-	return b.tx.Flush()
+	return b.tx.Each(`SELECT retry_key, id, seq FROM events WHERE retry_key`+b.tx.In("$1"), []any{db.List(keys)},
+		func(row db.Row) error {
+			var key string
+			var first place
+			err := row.Scan(&key, &first.messageID, &first.seq)
+			b.placed[key] = first
+			return err
+		})
 }
 
-func acknowledge(c *api.Command, messageID string, seq int64) api.Ack {
-	return api.Ack{Type: "ack", RoomID: c.RoomID, ClientMessageID: c.ClientMessageID, MessageID: messageID, Seq: seq}
+// place is where in the log a command's event is.
+type place struct {
+	messageID string
+	seq       int64
+}
+
+func (p place) acknowledge(c *api.Command, duplicate bool) api.Ack {
+	return api.Ack{
+		Type: "ack", RoomID: c.RoomID, ClientMessageID: c.ClientMessageID,
+		MessageID: p.messageID, Seq: p.seq, Duplicate: duplicate,
+	}
 }
 
 func (b *batch) apply(e *entry) (api.Ack, error) {
-	room := b.rooms[e.RoomID]
-	if first, retried := b.acks[e.key]; retried && e.Type != typeReceipt {
-		first.Duplicate = true
-		return first, nil
+	if first, retried := b.placed[e.key]; retried && e.Type != typeReceipt {
+		return first.acknowledge(&e.Command, true), nil
 	}
-	if e.role == "" {
+	room, role := b.rooms[e.RoomID], b.roles[[2]string{e.RoomID, e.from.ActorID}]
+	if role == "" {
 		return api.Ack{}, noRoom()
 	}
 	if e.Type == typeReceipt {
@@ -114,12 +127,11 @@ func (b *batch) apply(e *entry) (api.Ack, error) {
 	if e.Type == typeSend {
 		err = room.send(&event, &e.Command)
 	} else {
-		err = room.amend(&event, &e.Command, e.role)
+		err = room.amend(&event, &e.Command, role)
 	}
 	if err != nil {
 		return api.Ack{}, err
 	}
-	ack := acknowledge(&e.Command, event.MessageID, room.append(event))
-	b.acks[e.key] = ack
-	return ack, nil
+	b.placed[e.key] = place{event.MessageID, room.append(event)}
+	return b.placed[e.key].acknowledge(&e.Command, false), nil
 }

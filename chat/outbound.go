@@ -134,7 +134,7 @@ func (s *socket) write() {
 			s.changed.Broadcast()
 		}
 		s.mu.Unlock()
-		err := s.wire.send(s.ws, frames)
+		err := s.wire.send(frames)
 		s.mu.Lock()
 		if spare = frames; err != nil {
 			s.close(closing{code: websocket.StatusInternalError, cut: true})

@@ -2,9 +2,7 @@ package chat
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
-	"context"
+	"encoding/binary"
 	"net"
 	"net/http"
 	"sync"
@@ -14,21 +12,27 @@ import (
 
 const (
 	// idleBuffer replaces the HTTP server's two 4 KiB buffers, which an idle
-	// socket would otherwise keep.
-	idleBuffer = 512
+	// socket would otherwise keep. It holds any control frame whole.
+	idleBuffer = 256
 	flushSize  = 64 << 10
+
+	// The first byte of a final text frame, and of a close frame (RFC 6455, 5.2).
+	textFrame  = 0x81
+	closeFrame = 0x88
 )
 
-// wire is a socket's connection. It can hold writes back, so that many queued
-// frames leave in one system call.
+// wire is a socket's connection. The library reads it, and writes its control
+// frames. Messages are framed here, so that many leave in one system call, and
+// because the library's locks cost more for each message than all the rest of
+// a fan-out.
 type wire struct {
 	net.Conn
 
-	mu   sync.Mutex
-	held *bytes.Buffer
+	mu        sync.Mutex
+	closeSent bool
 }
 
-var heldBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var sendBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // upgrade accepts a WebSocket over a wire. On failure it has answered.
 func upgrade(w http.ResponseWriter, r *http.Request) (*websocket.Conn, *wire, error) {
@@ -51,55 +55,49 @@ func (h *wireHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	h.wire = &wire{Conn: conn}
 	reader := buffered.Reader
 	if reader.Buffered() == 0 {
-		reader = bufio.NewReaderSize(h.wire, idleBuffer)
+		reader = bufio.NewReaderSize(h.wire, 2*idleBuffer)
 	}
 	return h.wire, bufio.NewReadWriter(reader, bufio.NewWriterSize(h.wire, idleBuffer)), nil
 }
 
-func (c *wire) Write(p []byte) (int, error) {
+// Write takes whole frames, and none after a close frame.
+func (c *wire) Write(frames []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.held != nil {
-		return c.held.Write(p)
+	if c.closeSent {
+		return 0, net.ErrClosed
 	}
-	return c.Conn.Write(p)
+	c.closeSent = len(frames) > 0 && frames[0] == closeFrame
+	return c.Conn.Write(frames)
 }
 
-// send writes frames as text messages. Only one goroutine may call it at a time.
-func (c *wire) send(ws *websocket.Conn, frames [][]byte) error {
-	for len(frames) > 0 {
-		c.mu.Lock()
-		c.held = heldBuffers.Get().(*bytes.Buffer)
-		c.mu.Unlock()
-		var err error
-		for size := 0; len(frames) > 0 && size < flushSize && err == nil; frames = frames[1:] {
-			size += len(frames[0])
-			err = ws.Write(context.Background(), websocket.MessageText, frames[0])
+// send writes text messages.
+func (c *wire) send(messages [][]byte) error {
+	buffer := sendBuffers.Get().(*[]byte)
+	defer sendBuffers.Put(buffer)
+	for len(messages) > 0 {
+		out := (*buffer)[:0]
+		for ; len(messages) > 0 && len(out) < flushSize; messages = messages[1:] {
+			out = appendText(out, messages[0])
 		}
-		if err := cmp.Or(c.flush(), err); err != nil {
+		if cap(out) <= 2*flushSize {
+			*buffer = out
+		}
+		if _, err := c.Write(out); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// flush writes what is held, and stops holding. It does not keep the lock while
-// the peer is slow, so the library's pings and pongs can join the queue.
-func (c *wire) flush() (err error) {
-	out := heldBuffers.Get().(*bytes.Buffer)
-	for {
-		c.mu.Lock()
-		out, c.held = c.held, out
-		if out.Len() == 0 || err != nil {
-			heldBuffers.Put(c.held)
-			c.held = nil
-			c.mu.Unlock()
-			out.Reset()
-			heldBuffers.Put(out)
-			return err
-		}
-		c.mu.Unlock()
-		_, err = c.Conn.Write(out.Bytes())
-		out.Reset()
+func appendText(out, message []byte) []byte {
+	switch n := len(message); {
+	case n < 126:
+		out = append(out, textFrame, byte(n))
+	case n < 1<<16:
+		out = binary.BigEndian.AppendUint16(append(out, textFrame, 126), uint16(n))
+	default:
+		out = binary.BigEndian.AppendUint64(append(out, textFrame, 127), uint64(n))
 	}
+	return append(out, message...)
 }

@@ -56,10 +56,10 @@ func Add(tx *db.Tx, roomID string, documents []Document) error {
 	slices.SortFunc(documents, func(a, b Document) int { return cmp.Compare(a.Seq, b.Seq) })
 	for _, d := range documents {
 		terms := documentTerms(d.Text)
-		if len(terms) == 0 {
+		if terms == "" {
 			continue
 		}
-		if err := add(tx, roomID, d, strings.Join(append(terms, roomID), " ")); err != nil {
+		if err := add(tx, roomID, d, terms+" "+roomID); err != nil {
 			return err
 		}
 	}

@@ -5,10 +5,12 @@ package search
 
 import (
 	"hash/fnv"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -44,52 +46,90 @@ func fold(text string) string {
 	}, norm.NFKC.String(cases.Fold().String(norm.NFKC.String(text))))
 }
 
-// A run is a word, or a stretch of an unspaced script.
-type run struct {
-	text     []rune
-	unspaced bool
-}
-
-func runs(folded string) []run {
-	var all []run
-	open := false
-	for _, r := range folded {
-		dense := r > unicode.MaxASCII && unicode.In(r, unspaced...)
-		if !dense && !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) {
-			open = false
-			continue
-		}
-		if !open || all[len(all)-1].unspaced != dense {
-			all = append(all, run{unspaced: dense})
-			open = true
-		}
-		all[len(all)-1].text = append(all[len(all)-1].text, r)
-	}
-	return all
-}
-
-// term is a short hash, so the index holds no text, and no text can become
-// query syntax. A collision only adds a candidate.
-func term(text string) string {
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(text))
-	return strconv.FormatUint(uint64(hash.Sum32()), 36)
-}
-
-func documentTerms(text string) []string {
-	var terms []string
-	for _, r := range runs(fold(text)) {
-		for i := range r.text {
-			switch {
-			case r.unspaced:
-				terms = append(terms, term(string(r.text[i])), term(string(r.text[max(0, i-1):i+1])))
-			case len(r.text) == 1 || slices.Contains(prefixLengths, i+1):
-				terms = append(terms, term(string(r.text[:i+1])))
+// runs yields each word, and each stretch of an unspaced script, with whether
+// it is the latter.
+func runs(folded string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		start, wasDense := 0, false
+		for at, r := range folded + " " {
+			dense := r > unicode.MaxASCII && unicode.In(r, unspaced...)
+			inside := dense || unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
+			if !inside || dense != wasDense {
+				if start < at && !yield(folded[start:at], wasDense) {
+					return
+				}
+				start, wasDense = at, dense
+			}
+			if !inside {
+				start += utf8.RuneLen(r)
 			}
 		}
 	}
+}
+
+// starts yields a word's indexed prefixes, shortest first.
+func starts(word string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		length := 0
+		for at, r := range word {
+			if length++; slices.Contains(prefixLengths, length) && !yield(word[:at+utf8.RuneLen(r)]) {
+				return
+			}
+		}
+	}
+}
+
+// grams yields each character with the pair that ends in it, which for the
+// first is that character again.
+func grams(stretch string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		before := 0
+		for at, r := range stretch {
+			end := at + utf8.RuneLen(r)
+			if !yield(stretch[at:end], stretch[before:end]) {
+				return
+			}
+			before = at
+		}
+	}
+}
+
+func single(run string) bool { return utf8.RuneCountInString(run) == 1 }
+
+// A term is a short hash, so the index holds no text, and no text can become
+// query syntax. A collision only adds a candidate.
+type term uint32
+
+func termOf(text string) term {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(text))
+	return term(hash.Sum32())
+}
+
+// join writes terms as the index holds them, each once.
+func join(terms []term) string {
 	slices.Sort(terms)
-	return slices.Compact(terms)
+	var out []byte
+	for _, t := range slices.Compact(terms) {
+		out = strconv.AppendUint(append(out, ' '), uint64(t), 32)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func documentTerms(text string) string {
+	terms := make([]term, 0, len(text))
+	for run, dense := range runs(fold(text)) {
+		if dense || single(run) {
+			for character, pair := range grams(run) {
+				terms = append(terms, termOf(character), termOf(pair))
+			}
+			continue
+		}
+		for start := range starts(run) {
+			terms = append(terms, termOf(start))
+		}
+	}
+	return join(terms)
 }
 
 // Query is what a person typed. A message matches if it holds every word of
@@ -107,28 +147,28 @@ func Parse(text string) Query {
 			q.words = append(q.words, word)
 		}
 	}
-	var letters []string
-	for _, r := range runs(strings.Join(q.words, " ")) {
+	var terms, letters []term
+	for run, dense := range runs(strings.Join(q.words, " ")) {
 		switch {
-		case len(r.text) == 1 && r.unspaced:
-			q.terms = append(q.terms, term(string(r.text)))
-		case len(r.text) == 1:
-			letters = append(letters, term(string(r.text)))
-		case r.unspaced:
-			for i := range len(r.text) - 1 {
-				q.terms = append(q.terms, term(string(r.text[i:i+2])))
+		case dense:
+			for character, pair := range grams(run) {
+				if pair != character || single(run) {
+					terms = append(terms, termOf(pair))
+				}
 			}
+		case single(run):
+			letters = append(letters, termOf(run))
 		default:
-			at, _ := slices.BinarySearch(prefixLengths, len(r.text)+1)
-			q.terms = append(q.terms, term(string(r.text[:prefixLengths[at-1]])))
+			prefixes := slices.Collect(starts(run))
+			terms = append(terms, termOf(prefixes[len(prefixes)-1]))
 		}
 	}
 	// A lone letter is indexed only as a whole word. Beside other terms it is
 	// more likely the start of one that is still being typed.
-	if len(q.terms) == 0 {
-		q.terms = letters
+	if len(terms) == 0 {
+		terms = letters
 	}
-	q.terms = q.terms[:min(len(q.terms), maxQueryTerms)]
+	q.terms = strings.Fields(join(terms[:min(len(terms), maxQueryTerms)]))
 	return q
 }
 
