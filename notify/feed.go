@@ -74,16 +74,24 @@ func (f *feeds) of(deviceID string) []*stream {
 func (f *feeds) isOpen(deviceID string) bool { return len(f.of(deviceID)) > 0 }
 
 // send counts a payload as accepted once any of the device's streams has written it.
-func (f *feeds) send(deviceID string, payload []byte) webpush.Result {
+func (f *feeds) send(ctx context.Context, deviceID string, payload []byte) webpush.Result {
 	result := webpush.Result{Outcome: webpush.Unreachable, Err: errors.New("the feed has closed")}
 	e := event{notificationEvent(payload), make(chan error, 1)}
 	for _, st := range f.of(deviceID) {
 		select {
 		case st.events <- e:
-			if <-e.written == nil {
+		case <-st.closed:
+			continue
+		case <-ctx.Done():
+			return result
+		}
+		select {
+		case err := <-e.written:
+			if err == nil {
 				result = webpush.Result{Outcome: webpush.Accepted}
 			}
-		case <-st.closed:
+		case <-ctx.Done():
+			return result
 		}
 	}
 	return result

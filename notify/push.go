@@ -115,7 +115,7 @@ func (s *Service) prepare(ctx context.Context, p *push) (send func()) {
 		case req != nil:
 			p.Result = s.client.Do(req)
 		default:
-			p.Result = s.feeds.send(d.id, n.Payload())
+			p.Result = s.feeds.send(ctx, d.id, n.Payload())
 		}
 		p.endedAt = time.Now()
 		s.metrics.attempts.WithLabelValues(d.transport(), string(p.Outcome)).Inc()

@@ -162,8 +162,6 @@ func (n *node) phone(actor string) *phone {
 	return &phone{n, id, actor}
 }
 
-func (p *phone) on(n *node) *phone { return &phone{n, p.id, p.actor} }
-
 func (p *phone) signOut() {
 	require.NoError(p.w.t, p.db.Write(p.w.t.Context(), func(tx *db.Tx) error {
 		tx.Queue(`DELETE FROM sessions WHERE id = $1`, p.id)

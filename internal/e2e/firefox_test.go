@@ -140,7 +140,7 @@ func startAutopush(t *testing.T) *autopush {
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
 		conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{"push-notification"}, InsecureSkipVerify: true})
 		if assert.NoError(t, err) {
-			defer conn.CloseNow()
+			defer func() { _ = conn.CloseNow() }()
 			a.browser.Store(conn)
 			a.converse(r, conn, greet)
 		}
