@@ -71,7 +71,7 @@ func (d *demo) seed(ctx context.Context, self *http.Client) error {
 	owl := p.cast(phoneOwner, "Owl (sample)", "Demo phone", false)
 	heron := p.cast("heron", "Heron (sample)", "Demo laptop", false)
 
-	languages := p.room(fox, map[string]any{"name": "Language club", "members": []string{"owl", "heron"}})
+	languages := p.room(fox, map[string]any{"name": "Phrase book", "members": []string{"owl", "heron"}})
 	p.say(fox, languages, send("How do I say “I'm at the ticket gates”?"))
 	p.say(heron, languages, send("改札の前にいます"))
 	p.say(owl, languages, send("Я у турникетов"))

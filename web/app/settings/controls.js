@@ -154,7 +154,7 @@ export function entry({ lead, title, tags = [], detail }, ...actions) {
   const text = h("div", { class: "grow lines" }, h("strong", null, name, labels), detail);
   return h(
     "li",
-    { class: "entry" },
+    { class: "listing" },
     h("div", { class: "row" }, lead, text),
     actions.some(Boolean) && h("div", { class: "row end" }, actions),
   );
@@ -165,7 +165,7 @@ export function entry({ lead, title, tags = [], detail }, ...actions) {
  * @param {string} [whenEmpty]
  */
 export function entries(lines, whenEmpty) {
-  return lines.length > 0 ? h("ul", { class: "entries" }, lines) : hint(whenEmpty);
+  return lines.length > 0 ? h("ul", null, lines) : hint(whenEmpty);
 }
 
 /**

@@ -13,7 +13,7 @@ export const LEVELS = ["none", "content-free", "sender", "preview"];
 export const levelName = translator({
   en: { none: "Off", "content-free": "Content-free", sender: "Sender", preview: "Preview" },
   ja: { none: "オフ", "content-free": "内容なし", sender: "送信者", preview: "プレビュー" },
-  ru: { none: "Выключены", "content-free": "Без содержания", sender: "Отправитель", preview: "Превью" },
+  ru: { none: "Выкл.", "content-free": "Без содержания", sender: "Отправитель", preview: "Превью" },
 });
 
 const meaning = translator({

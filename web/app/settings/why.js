@@ -18,8 +18,8 @@ import { outcomeText } from "./outcome.js";
 const t = translator({
   en: {
     title: "Why did this ring, or not?",
-    about: "Why recent messages rang, or did not. These records hold no text, and are kept for 7 days.",
-    none: "There is no record. Records are kept for 7 days, for devices that have push on.",
+    about: "Why recent messages rang, or did not. The records hold no text.",
+    none: "There is no record. Only a device with push on leaves one, for 7 days.",
     left: "Left the server: {fields}.",
     nothingLeft: "Nothing of the message left the server.",
     sender: "sender",
@@ -34,7 +34,7 @@ const t = translator({
   },
   ja: {
     title: "通知された理由・されなかった理由",
-    about: "最近のメッセージが通知された理由、されなかった理由です。記録に本文は含まれず、7 日間保存されます。",
+    about: "最近のメッセージが通知された理由、されなかった理由です。記録に本文は含まれません。",
     none: "記録はありません。記録は、プッシュ通知がオンの端末について 7 日間保存されます。",
     left: "サーバーの外に出た情報：{fields}。",
     nothingLeft: "メッセージの内容はサーバーの外に出ていません。",
@@ -51,7 +51,7 @@ const t = translator({
   ru: {
     title: "Почему уведомление пришло или не пришло?",
     about:
-      "Почему о недавних сообщениях пришли или не пришли уведомления. Записи не содержат текста и хранятся 7 дней.",
+      "Почему о недавних сообщениях пришли или не пришли уведомления. Записи не содержат текста.",
     none: "Записей нет. Они хранятся 7 дней для устройств с включёнными push-уведомлениями.",
     left: "С сервера ушли: {fields}.",
     nothingLeft: "Ничего из сообщения с сервера не ушло.",
