@@ -12,9 +12,9 @@ import (
 	"runtime"
 )
 
-// partSuffix marks a file that Put has not finished. The name follows from the
+// PartSuffix marks a file that Put has not finished. The name follows from the
 // key, so that Delete finds what a crash left.
-const partSuffix = ".part"
+const PartSuffix = ".part"
 
 // folder is the shelf on a local disk. A key has at most one slash.
 type folder struct{ root string }
@@ -22,7 +22,7 @@ type folder struct{ root string }
 func openFolder(root string) (Shelf, error) {
 	err := os.MkdirAll(root, 0o700)
 	if err == nil {
-		err = syncDir(filepath.Dir(root))
+		err = SyncDir(filepath.Dir(root))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the folder for images: %w; give --data a folder that this user may write to", err)
@@ -57,15 +57,15 @@ func (f folder) Put(ctx context.Context, key string, data []byte) error {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if err := writeSynced(path+partSuffix, data); err != nil {
-		_ = os.Remove(path + partSuffix) // frees a full disk now; Delete tries again
+	if err := writeSynced(path+PartSuffix, data); err != nil {
+		_ = os.Remove(path + PartSuffix) // frees a full disk now; Delete tries again
 		return err
 	}
-	if err := os.Rename(path+partSuffix, path); err != nil {
+	if err := os.Rename(path+PartSuffix, path); err != nil {
 		return err
 	}
 	// The root is synced even if dir existed: the Put that made it may not have done so yet.
-	return errors.Join(syncDir(dir), syncDir(f.root))
+	return errors.Join(SyncDir(dir), SyncDir(f.root))
 }
 
 func (f folder) Get(ctx context.Context, key string, offset int64) (io.ReadCloser, error) {
@@ -91,12 +91,12 @@ func (f folder) Delete(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{path + partSuffix, path} {
+	for _, name := range []string{path + PartSuffix, path} {
 		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	err = syncDir(filepath.Dir(path))
+	err = SyncDir(filepath.Dir(path))
 	if errors.Is(err, fs.ErrNotExist) {
 		return f.Ping(ctx) // nothing was ever put here, unless the whole shelf is away
 	}
@@ -136,8 +136,8 @@ func writeSynced(path string, data []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-// syncDir makes the names in a directory durable.
-func syncDir(path string) error {
+// SyncDir makes the names in a directory durable.
+func SyncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ func TestDeleteRemovesWhatACrashLeft(t *testing.T) {
 	s := open(t, Config{})
 	dir := filepath.Join(s.(folder).root, "aa")
 	require.NoError(t, os.Mkdir(dir, 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "key"+partSuffix), []byte("half"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "key"+PartSuffix), []byte("half"), 0o600))
 
 	_, err := s.Get(t.Context(), "aa/key", 0)
 	require.ErrorIs(t, err, ErrNotFound, "half an object is never served")

@@ -1,0 +1,104 @@
+package backup
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hagaki/hagaki/internal/db"
+)
+
+const (
+	// The conditions that say which rows of a table a backup holds.
+	everyRow  = "TRUE"
+	noRow     = "FALSE"
+	liveImage = "state IN ('ready', 'claimed')"
+
+	copyBatch = 500
+)
+
+// tables lists every table, each after those that it refers to. A test fails
+// when a migration adds one that is not here.
+var tables = []struct{ name, rows string }{
+	{"accounts", everyRow},
+	{"devices", everyRow},
+	// A token or a link that was revoked or used after the backup must not work again.
+	{"sessions", noRow},
+	{"invitations", noRow},
+
+	{"media_images", liveImage},
+	{"media_objects", "ref IN (SELECT ref FROM media_images WHERE " + liveImage + ")"},
+	{"media_uploaders", noRow},
+	{"media_holds", noRow},
+
+	{"push_keys", everyRow},
+	{"push_devices", everyRow},
+	{"push_rooms", everyRow},
+	{"push_quiet_hours", everyRow},
+	{"push_outbox", noRow},
+	{"push_deliveries", "lane IS NULL"}, // the record of those that ended
+
+	{"rooms", everyRow},
+	{"members", everyRow},
+	{"events", everyRow},
+	{"reactions", everyRow},
+
+	// The server builds the search index anew from the events.
+	{"search_cursors", noRow},
+	{"search_documents", noRow},
+}
+
+// sqliteIndex is the part of the search index that only SQLite has.
+const sqliteIndex = "search_terms"
+
+// copyTables inserts what a backup holds of one database into another of the
+// same schema. Lite is whichever of them is the backup's, and so surely SQLite.
+func copyTables(from, to, lite *db.Tx) error {
+	for _, table := range tables {
+		if table.rows == noRow {
+			continue
+		}
+		if err := copyTable(from, to, lite, table.name, table.rows); err != nil {
+			return fmt.Errorf("copying %s: %w", table.name, err)
+		}
+	}
+	return nil
+}
+
+func copyTable(from, to, lite *db.Tx, table, rows string) error {
+	type column struct{ name, kind string }
+	columns, err := db.All(lite, func(c *column) []any { return []any{&c.name, &c.kind} },
+		`SELECT name, type FROM pragma_table_info($1)`, table)
+	if err != nil {
+		return err
+	}
+	var names, places []string
+	for i, c := range columns {
+		names, places = append(names, `"`+c.name+`"`), append(places, fmt.Sprint("$", i+1))
+	}
+	list := strings.Join(names, ", ")
+	insert := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", table, list, strings.Join(places, ", "))
+	copied := 0
+	err = from.Each(fmt.Sprintf("SELECT %s FROM %s WHERE %s", list, table, rows), nil, func(row db.Row) error {
+		values, into := make([]any, len(columns)), make([]any, len(columns))
+		for i := range values {
+			into[i] = &values[i]
+		}
+		if err := row.Scan(into...); err != nil {
+			return err
+		}
+		for i, value := range values {
+			if n, isNumber := value.(int64); isNumber && columns[i].kind == "BOOLEAN" {
+				values[i] = n != 0 // SQLite keeps a truth value as a number, which PostgreSQL refuses.
+			}
+		}
+		to.Queue(insert, values...)
+		if copied++; copied%copyBatch == 0 {
+			return to.Flush()
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return to.Flush()
+}
