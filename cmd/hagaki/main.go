@@ -19,8 +19,10 @@ import (
 const usageStatus = 2
 
 type commands struct {
+	demoCommands
 	Serve serveCommand `cmd:"" help:"Run the server."`
 	userCommands
+	operateCommands
 	clientCommands
 }
 

@@ -37,6 +37,7 @@ const (
 var calls = []struct{ route, query, body, want string }{
 	{route: "GET /healthz", want: anyone},
 	{route: "GET /readyz", want: anyone},
+	{route: "GET /api/v1/openapi.yaml", want: anyone},
 	{route: "GET /events", want: signedIn},
 	{route: "GET /api/v1/events", want: signedIn},
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/openapi"
 	"github.com/hagaki/hagaki/web"
 )
 
@@ -35,6 +36,7 @@ func (s *Server) route() {
 	r.Route("/api/v1", func(r chi.Router) {
 		r.NotFound(httpx.Handle(noSuchCall))
 		r.MethodNotAllowed(httpx.Handle(noSuchCall))
+		r.Method(http.MethodGet, "/openapi.yaml", openapi.Handler(s.env.PublicURL.Path))
 		r = r.With(sameSite)
 		s.auth.PublicRoutes(r)
 		r = r.With(s.auth.Require)
