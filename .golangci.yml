@@ -68,6 +68,7 @@ linters:
               desc: it is not in a row below this package
           allow:
             - github.com/hagaki/hagaki/api
+            - github.com/hagaki/hagaki/internal/secret
             - github.com/hagaki/hagaki/internal/db
             - github.com/hagaki/hagaki/internal/httpx
             - github.com/hagaki/hagaki/internal/version

@@ -87,7 +87,8 @@ func testNames(path string) ([]string, error) {
 
 func goTest(ctx context.Context, r *report, dir string, args ...string) error {
 	// No cached results: Go cannot see that the binary or a server has changed.
-	cmd := command(ctx, "go", append([]string{"test", "-json", "-count=1", "-timeout=15m"}, args...)...)
+	// Whole-binary tests mostly wait, so more of them run at once than there are cores.
+	cmd := command(ctx, "go", append([]string{"test", "-json", "-count=1", "-timeout=15m", "-parallel=4"}, args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout = dir, nil, nil
 	events, err := cmd.StdoutPipe()
 	if err != nil {
