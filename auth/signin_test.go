@@ -1,0 +1,197 @@
+package auth_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/e2e/rig"
+	"github.com/hagaki/hagaki/internal/httpx"
+)
+
+func header(name, value string) func(*http.Request) {
+	return func(r *http.Request) { r.Header.Set(name, value) }
+}
+
+func from(address string) func(*http.Request) {
+	return func(r *http.Request) { r.RemoteAddr = address + ":1234" }
+}
+
+func TestSignInGivesATokenThatIsStoredOnlyAsADigest(t *testing.T) {
+	onEach(t, func(t *testing.T, n *node) {
+		n.add("Ana", false)
+		ana := n.signIn("ANA ")
+		assert.JSONEq(t,
+			fmt.Sprintf(`{"actorId":"ana","displayName":"Ana","admin":false,"bot":false,"receipts":true,"deviceId":%q}`, ana.DeviceID),
+			string(n.call(ana.Token, "GET /me", nil).Body))
+		assert.ErrorIs(t, n.AddUser(t.Context(), "aNa", "", password, false), &api.Error{Code: api.CodeConflict})
+
+		stored, err := db.Column[string](n.db.With(t.Context()), `SELECT id FROM sessions`)
+		require.NoError(t, err)
+		require.Len(t, stored, 2)
+		for _, id := range stored {
+			assert.NotContains(t, id, ana.Token)
+			n.expect(401, id, "GET /me", nil)
+		}
+	})
+}
+
+func TestAWrongNameLooksLikeAWrongPassword(t *testing.T) {
+	onEach(t, func(t *testing.T, n *node) {
+		admin := n.add("ana", true)
+		n.expect(201, admin.Token, "POST /admin/bots", fields{"username": "camera"})
+		wrong := n.trySignIn("ana", "not the password")
+		require.Equal(t, 401, wrong.Status)
+		for _, name := range []string{"nobody", "no body", "camera"} {
+			assert.Equal(t, wrong, n.trySignIn(name, password), name)
+		}
+	})
+}
+
+func TestTheCookieFollowsThePublicURL(t *testing.T) {
+	for _, c := range []struct {
+		public, origin, path string
+		secure               bool
+	}{
+		{"http://localhost:4310/", "", "/", false},
+		{"https://example.org/chat/", "https://example.org", "/chat/", true},
+		{"https://example.org/写真/", "", "/%E5%86%99%E7%9C%9F/", true},
+		{"https://example.org/", "http://nas.lan:4310", "/", false},
+	} {
+		public, err := url.Parse(c.public)
+		require.NoError(t, err)
+		n := onSQLite(t, httpx.Env{PublicURL: public})
+		other := n.add("ana", false)
+		cookie, err := http.ParseSetCookie(n.trySignIn("ana", password, header("Origin", c.origin)).Header.Get("Set-Cookie"))
+		require.NoError(t, err)
+		assert.Equal(t, c.path, cookie.Path)
+		assert.Equal(t, c.secure, cookie.Secure, c)
+		assert.True(t, cookie.HttpOnly)
+		assert.Equal(t, http.SameSiteStrictMode, cookie.SameSite)
+
+		jar := header("Cookie", cookie.Name+"="+cookie.Value)
+		assert.Equal(t, 200, n.call("", "GET /me", nil, jar, header("Authorization", "Basic dXNlcjpwYXNz")).Status)
+		assert.Equal(t, 401, n.call("wrong", "GET /me", nil, jar).Status, "a bearer token goes before the cookie")
+		assert.Empty(t, n.call(other.Token, "DELETE /sessions/current", nil, jar).Header.Get("Set-Cookie"))
+		assert.Contains(t, n.call("", "DELETE /sessions/current", nil, jar).Header.Get("Set-Cookie"), "Path="+c.path+"; Max-Age=0")
+		assert.Equal(t, 401, n.call("", "GET /me", nil, jar).Status)
+	}
+}
+
+func (n *node) continueDevice(username, deviceID string) rig.Response {
+	return n.call("", "POST /sessions", fields{"username": username, "password": password, "deviceId": deviceID})
+}
+
+func TestOnlyOnesOwnDeviceIsContinued(t *testing.T) {
+	onEach(t, func(t *testing.T, n *node) {
+		ana, ben := n.add("ana", false), n.add("ben", false)
+		for _, id := range []string{ben.DeviceID, "made-up"} {
+			assert.NotEqual(t, id, read[api.Session](t, 201, n.continueDevice("ana", id)).DeviceID)
+		}
+		assert.True(t, n.works(ben))
+
+		assert.Equal(t, map[int]int{201: 8}, atOnce(8, func(int) rig.Response { return n.continueDevice("ana", ana.DeviceID) }))
+		assert.False(t, n.works(ana))
+		assert.Len(t, n.ended, 8, "each session ended the one before it")
+
+		_, err := n.db.Exec(t.Context(), `DELETE FROM sessions`) // As a restore does.
+		require.NoError(t, err)
+		assert.Equal(t, ana.DeviceID, read[api.Session](t, 201, n.continueDevice("ana", ana.DeviceID)).DeviceID)
+	})
+}
+
+func TestWrongPasswordsAreLimited(t *testing.T) {
+	n := onSQLite(t, httpx.Env{})
+	n.add("ana", false)
+	n.add("ben", false)
+	for range 40 {
+		n.signIn("ana")
+	}
+	guess := func(count int, name, address string) map[int]int {
+		return atOnce(count, func(int) rig.Response { return n.trySignIn(name, "a guess", from(address)) })
+	}
+
+	assert.InDelta(t, 11, guess(50, "Ana", "192.0.2.1")[401], 2, "ten, and those being hashed beside the tenth")
+	refused := n.trySignIn("ana", password, from("192.0.2.1"))
+	assert.Equal(t, api.CodeRateLimited, refused.Failure().Code)
+	assert.Equal(t, "60", refused.Header.Get("Retry-After"))
+	assert.Equal(t, 201, n.trySignIn("ben", password, from("192.0.2.1")).Status, "a neighbour is not locked out")
+	assert.Equal(t, 201, n.trySignIn("ana", password, from("192.0.2.2")).Status, "nor is the owner, elsewhere")
+
+	guess(10, "ana", "192.0.2.3")
+	guess(10, "ana", "192.0.2.4")
+	assert.Equal(t, map[int]int{429: 1}, guess(1, "ana", "192.0.2.5"), "many addresses, one account")
+
+	for i := range 30 {
+		require.Equal(t, map[int]int{401: 1}, guess(1, fmt.Sprint("name", i), fmt.Sprintf("[2001:db8::%d]", i)))
+	}
+	assert.Equal(t, map[int]int{429: 1}, guess(1, "ben", "[2001:db8::ffff]"), "one network, many accounts")
+
+	n.pass(2 * time.Minute)
+	assert.Equal(t, 201, n.trySignIn("ana", password, from("192.0.2.1")).Status)
+}
+
+// queueSignIns starts sign-ins that wait for a hashing turn, until finish.
+func (n *node) queueSignIns(count int) (finish func() map[int]int) {
+	release := n.HoldHashing()
+	done := make(chan map[int]int)
+	go func() { done <- atOnce(count, func(int) rig.Response { return n.trySignIn("ana", password) }) }()
+	rig.Until(n.t, "the sign-ins wait", func() bool { return n.Waiting() == count })
+	return func() map[int]int {
+		release()
+		return <-done
+	}
+}
+
+func TestTheQueueForHashingIsBounded(t *testing.T) {
+	t.Parallel()
+	n := onSQLite(t, httpx.Env{})
+	n.add("ana", false)
+	finish := n.queueSignIns(auth.MaxWaiting)
+	assert.Equal(t, api.CodeUnavailable, n.trySignIn("ana", password).Failure().Code)
+	assert.Equal(t, map[int]int{201: auth.MaxWaiting}, finish())
+}
+
+func TestNoRateLimitLiftsEveryCap(t *testing.T) {
+	t.Parallel()
+	n := onSQLite(t, httpx.Env{NoRateLimit: true})
+	first := n.add("ana", false)
+	assert.Equal(t, map[int]int{401: 40}, atOnce(40, func(int) rig.Response { return n.trySignIn("ana", "a guess") }))
+	assert.Equal(t, map[int]int{201: auth.MaxWaiting + 10}, n.queueSignIns(auth.MaxWaiting+10)())
+	assert.True(t, n.works(first))
+}
+
+func TestAResetDuringASignInWins(t *testing.T) {
+	onEach(t, func(t *testing.T, n *node) {
+		n.add("ana", false)
+		finish := n.queueSignIns(1)
+		_, err := n.db.Exec(t.Context(), `UPDATE accounts SET password = 'another hash'`)
+		require.NoError(t, err)
+		assert.Equal(t, map[int]int{401: 1}, finish())
+	})
+}
+
+func TestTheDeviceUnusedLongestMakesRoom(t *testing.T) {
+	onEach(t, func(t *testing.T, n *node) {
+		busy := n.add("ana", false)
+		n.pass(time.Hour)
+		idle := n.signIn("ana")
+		n.pass(time.Hour)
+		require.True(t, n.works(busy))
+		require.NoError(t, n.RecordSeen(t.Context()))
+		rig.Until(t, "the use is recorded", func() bool { return n.devices(busy)[0].LastSeenAt.UnixMilli() == n.clock.Load() })
+		for range auth.MaxSessions - 1 {
+			n.signIn("ana")
+		}
+		assert.Equal(t, []string{idle.DeviceID}, n.ended)
+		assert.Len(t, n.devices(busy), auth.MaxSessions)
+	})
+}
