@@ -78,7 +78,7 @@ func TestEventsAndImagesCrossNodes(t *testing.T) {
 	assert.Equal(t, http.StatusOK, c.ben.On(c.here.URL).Do("GET", "/media/"+ref, nil).Status)
 
 	for i, command := range []api.Command{{Type: "edit", Text: "the lake"}, {Type: "react", Emoji: "👍"}, {Type: "delete"}} {
-		command.ClientMessageID, command.Target = command.Type, sent.MessageID
+		command.Version, command.ClientMessageID, command.Target = api.Version, command.Type, sent.MessageID
 		c.ana.Call("POST", "/rooms/"+c.room+"/events", command, nil)
 		event := watching.Await(command.Type)
 		assert.Equal(t, sent.MessageID, event.Target)

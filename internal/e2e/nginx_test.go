@@ -59,7 +59,7 @@ func edited(t *testing.T, text string, pairs ...string) string {
 	return text
 }
 
-const hostedURL = "https://example.com/photos"
+const hostedURL = "https://example.com/chat"
 
 // hosted is a node behind the documented nginx configuration.
 type hosted struct {
@@ -134,7 +134,7 @@ func TestBehindNginxUnderASubpath(t *testing.T) {
 			assert.Contains(t, payload, `"`+hostedURL+"/api/v1/media/"+upload.Ref)
 
 			assert.Empty(t, ben.HTTP.Jar.Cookies(&url.URL{Scheme: "https", Host: "example.com", Path: "/other-app/"}))
-			assert.Empty(t, ben.HTTP.Jar.Cookies(&url.URL{Scheme: "http", Host: "example.com", Path: "/photos/"}))
+			assert.Empty(t, ben.HTTP.Jar.Cookies(&url.URL{Scheme: "http", Host: "example.com", Path: "/chat/"}))
 			ben.Header.Set("Origin", "https://elsewhere.example")
 			assert.Equal(t, http.StatusForbidden, ben.Do("POST", "/rooms", map[string]string{"name": "x"}).Status)
 		})

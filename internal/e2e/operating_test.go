@@ -207,7 +207,6 @@ func TestAFailedStartNamesTheCauseAndTheRemedy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := rig.Run(t, "", slices.Concat(fields("serve --listen 127.0.0.1:0"), c.flags)...)
-			t.Log(result.Stderr)
 			assert.NotZero(t, result.Code)
 			assert.Empty(t, result.Stdout)
 			for _, words := range c.says {

@@ -28,6 +28,9 @@ func goSuites(ctx context.Context, r *report, race bool) {
 			return errors.Join(goTest(ctx, r, dir, "-race", "./..."), goTestExcluded(ctx, r, dir))
 		})
 	}
+	r.watch("go test without HEIC", func() error {
+		return goTest(ctx, r, ".", "-tags=nodynamic,noheic", "-run=NoHEIC", "./internal/picture")
+	})
 }
 
 // goTestExcluded runs the tests that a `!race` build constraint hides from the
