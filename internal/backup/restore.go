@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -52,6 +53,10 @@ func Restore(ctx context.Context, path string, to Location, overwrite bool) (Man
 	}
 	defer lite.Close()
 	return m, lite.Read(ctx, func(from *db.Tx) error {
+		// An empty file passes for an SQLite database, and must not replace a full one.
+		if held, err := contentsOf(from); err != nil || held != m.Contents {
+			return cmp.Or(err, errors.New("the backup is damaged: its database does not match its manifest"))
+		}
 		if err := s.putObjects(ctx, from, archive, m.Missing); err != nil {
 			return err
 		}

@@ -64,21 +64,36 @@ func copyTables(from, to, lite *db.Tx) error {
 	return nil
 }
 
+type column struct{ name, kind string }
+
+func columnsOf(lite *db.Tx, table string) ([]column, error) {
+	return db.All(lite, func(c *column) []any { return []any{&c.name, &c.kind} }, `SELECT name, type FROM pragma_table_info($1)`, table)
+}
+
+func namesOf(columns []column) string {
+	var names []string
+	for _, c := range columns {
+		names = append(names, `"`+c.name+`"`)
+	}
+	return strings.Join(names, ", ")
+}
+
+func insertInto(table string, columns []column) string {
+	var places []string
+	for i := range columns {
+		places = append(places, fmt.Sprint("$", i+1))
+	}
+	return fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", table, namesOf(columns), strings.Join(places, ", "))
+}
+
 func copyTable(from, to, lite *db.Tx, table, rows string) error {
-	type column struct{ name, kind string }
-	columns, err := db.All(lite, func(c *column) []any { return []any{&c.name, &c.kind} },
-		`SELECT name, type FROM pragma_table_info($1)`, table)
+	columns, err := columnsOf(lite, table)
 	if err != nil {
 		return err
 	}
-	var names, places []string
-	for i, c := range columns {
-		names, places = append(names, `"`+c.name+`"`), append(places, fmt.Sprint("$", i+1))
-	}
-	list := strings.Join(names, ", ")
-	insert := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", table, list, strings.Join(places, ", "))
+	insert := insertInto(table, columns)
 	copied := 0
-	err = from.Each(fmt.Sprintf("SELECT %s FROM %s WHERE %s", list, table, rows), nil, func(row db.Row) error {
+	err = from.Each(fmt.Sprintf("SELECT %s FROM %s WHERE %s", namesOf(columns), table, rows), nil, func(row db.Row) error {
 		values, into := make([]any, len(columns)), make([]any, len(columns))
 		for i := range values {
 			into[i] = &values[i]
@@ -87,8 +102,13 @@ func copyTable(from, to, lite *db.Tx, table, rows string) error {
 			return err
 		}
 		for i, value := range values {
-			if n, isNumber := value.(int64); isNumber && columns[i].kind == "BOOLEAN" {
-				values[i] = n != 0 // SQLite keeps a truth value as a number, which PostgreSQL refuses.
+			switch value := value.(type) {
+			case int64:
+				if columns[i].kind == "BOOLEAN" {
+					values[i] = value != 0 // SQLite keeps it as a number, which PostgreSQL refuses.
+				}
+			case []byte:
+				values[i] = append([]byte{}, value...) // Empty, it may be nil, which would be NULL.
 			}
 		}
 		to.Queue(insert, values...)
