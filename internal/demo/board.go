@@ -22,7 +22,9 @@ const (
 
 // state is all that the panel shows.
 type state struct {
-	Level api.Level `json:"level"`
+	// FirstRoom differs at each run, which tells a page left open to reload.
+	FirstRoom string    `json:"firstRoom"`
+	Level     api.Level `json:"level"`
 	// Notes is the lock screen, newest first. It is replaced, never changed in place.
 	Notes     []note `json:"notes"`
 	SignedOut bool   `json:"signedOut"`

@@ -90,6 +90,7 @@ func (d *demo) seed(ctx context.Context, self *http.Client) error {
 
 	// Owl has read everything so far, so none of it rings.
 	d.visitor, d.friend, d.firstRoom = fox, owl, trip
+	d.board.update(func(s *state) { s.FirstRoom = trip })
 	p.do(func() error { return d.startPhone(ctx) })
 	p.ring(api.LevelContentFree, "Just arrived!")
 	p.ring(api.LevelPreview, "By the ticket gates", stationMap)

@@ -12,6 +12,7 @@ import { t } from "./strings.js";
  * @typedef {object} State
  * @property {import("../../../web/app/settings/levels.js").Level} level
  * @property {import("../../../web/app/push/payload.js").Note[] | null} notes
+ * @property {string} firstRoom
  * @property {boolean} signedOut
  * @property {"idle" | "armed" | "cut" | "repeated"} stage
  * @property {number} requests
@@ -108,6 +109,8 @@ let show;
 new EventSource(new URL("demo/state", root)).onmessage = ({ data }) => {
   /** @type {State} */
   const state = JSON.parse(data);
+  // The demo was run again, and this page belongs to the run before.
+  if (state.firstRoom !== room) return location.reload();
   if (!show && !state.signedOut) post("phone", { locale }).catch(report);
   (show ??= mount(state))(state);
 };
