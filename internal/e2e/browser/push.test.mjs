@@ -126,10 +126,11 @@ browserTest("a content-free tap opens the newest unread room, and no push goes u
   const { scene, aiko, trip, work, page } = await startRooms(t, INSTALLED);
   const tray = await openTray(t, scene, page);
   const contentFree = [{ title: "Hagaki", body: "New message", image: "", tag: "hagaki", renotify: true }];
+  // As a page that sleeps in the background, this one hears of neither message.
+  scene.proxy.silence();
   await aiko.send(trip, "older");
   await aiko.send(work, "newer");
   await becomes(tray.shown, contentFree);
-  await roomLink(page, "Work").getByText("newer").waitFor();
   await tray.tap("hagaki");
   await isOpen(scene, page, work);
   const context = page.context();
@@ -150,7 +151,7 @@ browserTest("a visible page shows more than the device is given, under everyone 
   const { scene, aiko, trip, work, home, page } = await startRooms(t);
   // A notice leaves by itself, which a slow machine would otherwise race.
   await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 1000);
+  await page.clock.pauseAt(Date.now() + 10_000);
   const notices = async () => (await page.locator(".notice").allInnerTexts()).map((text) => text.split(/\n+/));
   const ref = await aiko.upload((await drawPicture(page, 640, 480)).buffer);
   await aiko.send(home, "in the open room");
@@ -234,8 +235,8 @@ function standInPushManager({ endpoint, keys }) {
 }
 
 browserTest("push is turned on in settings, resynced at each start, and ended by signing out", async (t) => {
-  const service = await startPushService(t);
-  const { scene, boris } = await startTrip(t, { flags: ["--push-allow", service.origin] });
+  const [service, moved] = [await startPushService(t), await startPushService(t)];
+  const { scene, boris } = await startTrip(t, { flags: ["--push-allow", `${service.origin},${moved.origin}`] });
   const page = await scene.open(boris, undefined, INSTALLED);
   await page.addInitScript(standInPushManager, service.subscription);
   await page.reload();
@@ -256,6 +257,17 @@ browserTest("push is turned on in settings, resynced at each start, and ended by
   await page.reload();
   await becomes(target, "webpush");
   assert.notEqual(await subscription(), first);
+
+  await page
+    .context()
+    .serviceWorkers()[0]
+    .evaluate((replacement) => {
+      PushManager.prototype.subscribe = async () => replacement;
+      const event = new self.ExtendableEvent("pushsubscriptionchange");
+      return new Promise((waitUntil) => self.dispatchEvent(Object.assign(event, { waitUntil })));
+    }, moved.subscription);
+  await asDevice(scene, page, "POST", "/device/push/test");
+  assert.equal(moved.received.length, 1);
 
   await button(page, "Settings").click();
   await page.getByRole("tab", { name: "Account" }).click();

@@ -8,12 +8,18 @@ import { register, shownNotifications } from "./worker.js";
 
 export { showNotice } from "./notice.js";
 
+/** @typedef {import("../net/types.js").Room} Room */
+/** @typedef {{me: {actorId: string}, rooms: () => Room[], openRoom: (roomId: string | null) => unknown}} Context */
+
+/** How long a tap waits for the page to hear of a room that is new to it. */
+const CATCH_UP_MS = 5000;
+
 /** Ends the listeners of the account that is signed in. */
 let session = new AbortController();
 
 /**
  * Call it whenever an account is signed in, at the start or later.
- * @param {{me: {actorId: string}, openRoom: (roomId: string | null) => unknown}} ctx
+ * @param {Context} ctx
  */
 export function startPush(ctx) {
   session.abort();
@@ -24,11 +30,12 @@ export function startPush(ctx) {
   const tidy = () => closeStale().catch(() => {});
 
   /** @param {MessageEvent} event */
-  const onTap = ({ data }) => data?.type === "open-room" && ctx.openRoom(data.roomId);
+  const onTap = ({ data }) => data?.type === "open-room" && followTap(ctx, data.roomId);
   navigator.serviceWorker?.addEventListener("message", onTap, { signal });
   // A hidden page may be behind a lock screen, or pictured in the app switcher.
   const onVisibility = () => (document.hidden ? dismissAllNotices() : tidy());
   document.addEventListener("visibilitychange", onVisibility, { signal });
+  addEventListener("focus", tidy, { signal });
   addEventListener("online", sync, { signal });
 
   mountNotices();
@@ -55,14 +62,35 @@ export async function closeRoomNotifications(roomId) {
 }
 
 /**
+ * A page in the background may have slept through the message, so the server is asked which room
+ * is the newest unread one. Offline, the page's own list has to do.
+ * @param {Context} ctx
+ * @param {string | null} named
+ */
+async function followTap(ctx, named) {
+  const roomId = named ?? (await unreadRooms().catch(() => []))[0]?.roomId ?? null;
+  const deadline = Date.now() + CATCH_UP_MS;
+  while (roomId && !ctx.rooms().some((room) => room.roomId === roomId) && Date.now() < deadline) {
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+  ctx.openRoom(roomId);
+}
+
+/** Newest first. */
+async function unreadRooms() {
+  /** @type {{rooms: Room[]}} */
+  const { rooms } = await api.get("/rooms");
+  return rooms.filter((room) => room.unread > 0);
+}
+
+/**
  * A push cannot be taken back, so what has since been deleted, or read on another device, is
- * closed when the app opens.
+ * closed when the person comes to the app. So is that of the room they come to.
  */
 async function closeStale() {
   if ((await shownNotifications()).length === 0) return;
-  /** @type {{rooms: import("../net/types.js").Room[]}} */
-  const { rooms } = await api.get("/rooms");
-  const waiting = rooms.filter((room) => room.unread > 0 && !room.last?.deleted);
+  const open = document.hidden ? null : roomOf(location.pathname);
+  const waiting = (await unreadRooms()).filter((room) => room.roomId !== open && !room.last?.deleted);
   await close((shownFor) => !waiting.some((room) => [null, room.roomId].includes(shownFor)));
 }
 

@@ -19,6 +19,7 @@ const t = translator({
     password: "Password",
     current: "Current password",
     next: "New password",
+    nextHint: "At least 8 characters. Your other devices will be signed out.",
     change: "Change password",
     changed: "Password changed.",
     signOut: "Sign out",
@@ -36,6 +37,7 @@ const t = translator({
     password: "パスワード",
     current: "現在のパスワード",
     next: "新しいパスワード",
+    nextHint: "8 文字以上。ほかの端末はサインアウトされます。",
     change: "パスワードを変更",
     changed: "パスワードを変更しました。",
     signOut: "サインアウト",
@@ -53,6 +55,7 @@ const t = translator({
     password: "Пароль",
     current: "Текущий пароль",
     next: "Новый пароль",
+    nextHint: "Не короче 8 символов. Сеансы на других устройствах завершатся.",
     change: "Сменить пароль",
     changed: "Пароль изменён.",
     signOut: "Выйти",
@@ -109,5 +112,5 @@ function passwordForm(username) {
     toast(t("changed"));
   }
   const whose = h("input", { hidden: true, autocomplete: "username", value: username });
-  return form(t("change"), change, whose, field(t("current"), current), field(t("next"), next));
+  return form(t("change"), change, whose, field(t("current"), current), field(t("next"), next, t("nextHint")));
 }

@@ -85,6 +85,8 @@ const styled = Promise.all(["settings.css", "controls.css"].map((name) => loadSt
 /** @param {Context} ctx */
 export async function openSettings(ctx) {
   await styled;
+  // A second click may have come while this module was loading.
+  if (document.querySelector("dialog.settings[open]")) return;
   const pages = PAGES.filter((page) => !page.admin || ctx.me.admin);
   const panel = h("div", { class: "settings-page", role: "tabpanel", id: uniqueId(), tabindex: 0 });
   const tabs = pages.map(({ name, mark, admin }, i) => {
