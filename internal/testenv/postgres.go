@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
@@ -43,52 +44,30 @@ func StartPostgres(t T, settings ...string) *PostgresServer {
 	initdb, err := filepath.EvalSymlinks(Program(t, "initdb"))
 	must(t, err)
 	bin, dir := filepath.Dir(initdb), tempDir(t)
-
-	// PostgreSQL refuses to run as root, so root runs it as nobody.
-	var user *syscall.Credential
-	if os.Geteuid() == 0 {
-		const nobody = 65534
-		user = &syscall.Credential{Uid: nobody, Gid: nobody}
-		must(t, os.Chown(dir, nobody, nobody))
-		if !openToAll(bin) {
-			bin = copyInstallation(t, filepath.Dir(bin), dir)
-		}
-	}
+	wrapper := unprivileged(t, filepath.Dir(bin), dir)
 
 	// A linguistic collation, as in most installations, shows up any query that
 	// counts on SQLite's byte order.
 	data := filepath.Join(dir, "data")
-	cmd := exec.Command(filepath.Join(bin, "initdb"), "--pgdata", data, "--username=hagaki", "--auth=trust",
-		"--no-sync", "--encoding=UTF8", "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en-US")
+	line := slices.Concat(wrapper, []string{initdb, "--pgdata", data, "--username=hagaki", "--auth=trust",
+		"--no-sync", "--encoding=UTF8", "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en-US"})
+	cmd := exec.Command(line[0], line[1:]...)
 	cmd.Dir = dir
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: user}
 	run(t, cmd)
 
 	s := &PostgresServer{Addr: FreeAddress(t)}
 	s.URL = "postgres://hagaki@" + s.Addr + "/postgres?sslmode=disable"
 	host, port, _ := net.SplitHostPort(s.Addr)
-	args := []string{"-D", data, "-h", host, "-p", port, "-c", "unix_socket_directories="}
+	line = append(wrapper, filepath.Join(bin, "postgres"), "-D", data, "-h", host, "-p", port, "-c", "unix_socket_directories=")
 	for _, setting := range settings {
-		args = append(args, "-c", setting)
+		line = append(line, "-c", setting)
 	}
 	s.Process = StartProcess(t, Spec{
-		Path: filepath.Join(bin, "postgres"), Args: args, Dir: dir, User: user,
+		Name: "postgres", Path: line[0], Args: line[1:], Dir: dir,
 		StopSignal: syscall.SIGINT, KillSignal: syscall.SIGQUIT,
 		Ready: func(ctx context.Context) error { return execSQL(ctx, s.URL, "SELECT 1") },
 	})
 	return s
-}
-
-// copyInstallation copies PostgreSQL from a prefix that only root may enter
-// into dir, and returns the copy's bin. PostgreSQL finds its libraries and
-// data relative to its program.
-func copyInstallation(t T, prefix, dir string) string {
-	t.Helper()
-	run(t, exec.Command("cp", "-a", filepath.Join(prefix, "lib"), filepath.Join(prefix, "share"), dir))
-	bin := filepath.Join(dir, "bin")
-	must(t, os.Mkdir(bin, 0o755))
-	run(t, exec.Command("cp", filepath.Join(prefix, "bin", "initdb"), filepath.Join(prefix, "bin", "postgres"), bin))
-	return bin
 }
 
 func execSQL(ctx context.Context, url, sql string) error {

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -19,6 +20,7 @@ const Patience = 2 * time.Minute
 
 // Spec says how to run a server.
 type Spec struct {
+	Name string // in messages; the default is Path's last element
 	Path string
 	Args []string
 	Env  []string // added to Environ
@@ -30,8 +32,6 @@ type Spec struct {
 	StopSignal syscall.Signal
 	// KillSignal ends the server abruptly. The default is SIGKILL.
 	KillSignal syscall.Signal
-	// User is who runs the server, if not this process's user.
-	User *syscall.Credential
 }
 
 // Process is a server that one test owns. Its methods fail the test on an
@@ -98,7 +98,7 @@ func (p *Process) Launch() {
 	cmd.Dir = p.Spec.Dir
 	cmd.Env = append(Environ(), p.Spec.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.Spec.User}
+	cmd.SysProcAttr = &syscall.SysProcAttr{}
 	dieWithParent(cmd.SysProcAttr, p.Spec.KillSignal)
 	must(p.t, cmd.Start())
 
@@ -210,7 +210,7 @@ func (p *Process) Resume() {
 	p.paused = nil
 }
 
-func (p *Process) name() string { return filepath.Base(p.Spec.Path) }
+func (p *Process) name() string { return cmp.Or(p.Spec.Name, filepath.Base(p.Spec.Path)) }
 
 // Environ is this process's environment without Hagaki's own variables, which
 // could point a test at a developer's real data.

@@ -129,23 +129,13 @@ func run(t T, cmd *exec.Cmd) string {
 func tempDir(t T) string {
 	t.Helper()
 	parent := os.TempDir()
-	if !openToAll(parent) {
+	if closedAbove(parent) != "" {
 		parent = "/tmp"
 	}
 	dir, err := os.MkdirTemp(parent, "hagaki-test-")
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	return dir
-}
-
-// openToAll reports whether any user may enter dir.
-func openToAll(dir string) bool {
-	info, err := os.Stat(dir)
-	if err != nil || info.Mode()&0o001 == 0 {
-		return false
-	}
-	parent := filepath.Dir(dir)
-	return parent == dir || openToAll(parent)
 }
 
 // freshName is valid as the name of a database and of a bucket.

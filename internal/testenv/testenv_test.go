@@ -3,6 +3,7 @@ package testenv
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,20 +11,26 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-func TestPostgresRunsFromAFolderClosedToOthers(t *testing.T) {
-	initdb, err := filepath.EvalSymlinks(Program(t, "initdb"))
-	require.NoError(t, err)
-	checkout := t.TempDir()
-	require.NoError(t, os.Chmod(checkout, 0o700))
-	for _, dir := range []string{"internal/testenv", ".tools"} {
-		require.NoError(t, os.MkdirAll(filepath.Join(checkout, dir), 0o755))
+func TestAnUnprivilegedProgramReachesItsInstallationAndNoMore(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("needs root")
 	}
-	copyInstallation(t, filepath.Dir(filepath.Dir(initdb)), filepath.Join(checkout, ".tools"))
-	t.Chdir(checkout)
+	checkout := tempDir(t) // Only its owner may enter it.
+	prefix := filepath.Join(checkout, "tools")
+	require.NoError(t, os.Mkdir(prefix, 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(prefix, "shared"), nil, 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(checkout, "private"), nil, 0o644))
 
+	line := append(unprivileged(t, prefix, tempDir(t)), "sh", "-c", `id -u && cd "$0" && ls . tools`, checkout)
+	assert.Equal(t, "65534\n.:\ntools\n\ntools:\nshared\n", run(t, exec.Command(line[0], line[1:]...)))
+	assert.Equal(t, checkout, closedAbove(prefix), "the checkout stays closed")
+}
+
+func TestPostgresRecoversFromAKill(t *testing.T) {
 	server := StartPostgres(t)
 	require.NoError(t, execSQL(t.Context(), server.URL, "CREATE TABLE kept (n BIGINT)"))
 	server.Kill()

@@ -60,7 +60,7 @@ func (d *smallDisk) host(node *rig.Node) (leave func()) {
 		node.Start()
 	}
 	plain, inside := node.Spec, node.Spec
-	inside.Path = testenv.Program(d.t, "nsenter")
+	inside.Name, inside.Path = "hagaki", testenv.Program(d.t, "nsenter")
 	inside.Args = slices.Concat(
 		[]string{"--target", strconv.Itoa(d.holder.PID()), "--user", "--mount", "--preserve-credentials", plain.Path},
 		plain.Args, []string{"--data", filepath.Join(d.dir, "data")})
