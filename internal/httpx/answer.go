@@ -32,6 +32,7 @@ func JSON(w http.ResponseWriter, status int, v any) error {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
 	w.WriteHeader(status)
 	_, _ = w.Write(append(body, '\n')) // A caller that has gone cannot be told.
 	return nil
@@ -59,6 +60,7 @@ func Fail(w http.ResponseWriter, r *http.Request, err error) {
 	if public.Code == api.CodeUnauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	closeAfterLargeBody(w, r)
 	_ = JSON(w, status(public.Code), map[string]*api.Error{"error": public}) // An Error always encodes.
 }
 

@@ -28,7 +28,7 @@ func (s *Server) route() {
 	if len(s.proxies) > 0 {
 		r.Use(middleware.ClientIPFromXFF(s.proxies...))
 	}
-	r.Use(s.observe())
+	r.Use(httpx.Linger, s.observe())
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	r.Get("/readyz", httpx.Handle(s.ready))
 	r.With(sameSite).Method(http.MethodGet, "/chat", s.chat.Socket())
