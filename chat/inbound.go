@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"sync"
 
 	"github.com/coder/websocket"
 
@@ -28,23 +27,19 @@ type errorFrame struct {
 	*api.Error
 }
 
-// readCommands returns when the connection fails or closes.
-func (s *socket) readCommands() {
-	s.ws.SetReadLimit(maxDiscard)
-	for {
-		kind, body, err := s.ws.Reader(context.Background())
-		if err != nil {
-			return
-		}
-		// The work runs on a goroutine of its own, so that the stack which an idle
-		// socket keeps stays small.
-		var work sync.WaitGroup
-		work.Go(func() { err = s.readCommand(kind, body) })
-		work.Wait()
-		if err != nil {
-			return
-		}
+// readNext waits for a message and answers it. It leaves the next to a new
+// goroutine, so that an idle socket does not keep the stack that the work grew.
+// The last in that line ends the socket.
+func (s *socket) readNext() {
+	kind, body, err := s.ws.Reader(context.Background())
+	if err == nil {
+		err = s.readCommand(kind, body)
 	}
+	if err != nil {
+		s.end()
+		return
+	}
+	go s.readNext()
 }
 
 // readCommand answers one message. It fails only if the connection has.

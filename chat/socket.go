@@ -22,6 +22,8 @@ type socket struct {
 	session auth.Session
 	ws      *websocket.Conn
 	wire    *wire
+	// forgetSession stops watching for the session's end.
+	forgetSession func()
 
 	mu sync.Mutex
 	// changed is signalled when a command is answered, the writer takes frames or
@@ -64,26 +66,20 @@ func (s *Service) accept(w http.ResponseWriter, r *http.Request) error {
 		s.hub.remove(sock)
 		return nil //nolint:nilerr // The library has answered.
 	}
-	// Returning lets go of the HTTP server's buffers and stack.
-	go sock.serve(ws, conn)
+	// The handler returns, which lets go of the HTTP server's buffers and stack.
+	sock.start(ws, conn)
 	return nil
 }
 
-// serve owns the socket: it returns once nothing of it is left running.
-func (s *socket) serve(ws *websocket.Conn, conn *wire) {
+// end returns once nothing of the socket is left running. The hub waits for that.
+func (s *socket) end() {
 	chat := s.chat
-	chat.metrics.sockets.Inc()
-	s.start(ws, conn)
-	stop := chat.sessions.OnEnd(s.session.ID, func() { s.cut(websocket.StatusPolicyViolation, "the session has ended") })
-
-	s.readCommands()
-
-	stop()
+	s.forgetSession()
 	for _, w := range s.watchers {
 		chat.hub.unwatch(w)
 	}
 	s.cut(websocket.StatusInternalError, "")
-	_ = ws.CloseNow()
+	_ = s.ws.CloseNow()
 	s.mu.Lock()
 	s.pinger.Stop()
 	if s.hinter != nil {
@@ -98,6 +94,9 @@ func (s *socket) serve(ws *websocket.Conn, conn *wire) {
 }
 
 func (s *socket) start(ws *websocket.Conn, conn *wire) {
+	s.chat.metrics.sockets.Inc()
+	s.forgetSession = s.chat.sessions.OnEnd(s.session.ID, func() { s.cut(websocket.StatusPolicyViolation, "the session has ended") })
+	ws.SetReadLimit(maxDiscard)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ws, s.wire, s.writing = ws, conn, false
@@ -105,6 +104,7 @@ func (s *socket) start(ws *websocket.Conn, conn *wire) {
 	every := s.chat.pingEvery
 	s.pinger = time.AfterFunc(every/2+rand.N(every/2), s.ping) //nolint:gosec // Jitter is no secret.
 	s.wake()
+	go s.readNext()
 }
 
 // ping drops a peer that has stopped answering, or reading.

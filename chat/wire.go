@@ -11,10 +11,12 @@ import (
 )
 
 const (
-	// idleBuffer replaces the HTTP server's two 4 KiB buffers, which an idle
-	// socket would otherwise keep. It holds any control frame whole.
-	idleBuffer = 256
-	flushSize  = 64 << 10
+	// These replace the HTTP server's two 4 KiB buffers, which an idle socket
+	// would otherwise keep. They hold a usual command, and any control frame.
+	readBuffer    = 512
+	controlBuffer = 128
+
+	flushSize = 64 << 10
 
 	// The first byte of a final text frame, and of a close frame (RFC 6455, 5.2).
 	textFrame  = 0x81
@@ -55,9 +57,9 @@ func (h *wireHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	h.wire = &wire{Conn: conn}
 	reader := buffered.Reader
 	if reader.Buffered() == 0 {
-		reader = bufio.NewReaderSize(h.wire, 2*idleBuffer)
+		reader = bufio.NewReaderSize(h.wire, readBuffer)
 	}
-	return h.wire, bufio.NewReadWriter(reader, bufio.NewWriterSize(h.wire, idleBuffer)), nil
+	return h.wire, bufio.NewReadWriter(reader, bufio.NewWriterSize(h.wire, controlBuffer)), nil
 }
 
 // Write takes whole frames, and none after a close frame.
