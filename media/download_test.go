@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -123,4 +124,23 @@ func TestADamagedObjectIsNeverPassedOffAsWhole(t *testing.T) {
 
 	require.NoError(t, os.Remove(path))
 	refused(t, f.get("GET", ref), 503, api.CodeUnavailable, "")
+}
+
+func TestAReaderThatStopsIsLetGo(t *testing.T) {
+	f := onSQLite(t, Config{})
+	f.patience = 50 * time.Millisecond
+	ref := f.upload("ana")
+	const large = 64 << 20 // more than socket buffers hold
+	require.NoError(t, os.Truncate(filepath.Join(f.dir, "shelf", ref[:2], ref+".original"), large))
+	f.exec(`UPDATE media_objects SET bytes = $1`, large)
+
+	client := f.as("ana")
+	request, err := client.Request(t.Context(), "GET", "/api/v1/media/"+ref, nil)
+	require.NoError(t, err)
+	response, err := client.HTTP.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	rig.Until(t, "the handler gives up", func() bool { return f.handled.Load() == 1 })
+	_, err = io.Copy(io.Discard, response.Body)
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 }

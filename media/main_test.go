@@ -45,6 +45,7 @@ type fixture struct {
 	url     string
 	faulty  *faultyShelf
 	members sync.Map
+	handled atomic.Int64 // requests
 }
 
 func each(t *testing.T, test func(*testing.T, *fixture)) {
@@ -76,6 +77,7 @@ func start(t *testing.T, d *db.DB, dir string, cfg Config) *fixture {
 		actorID := r.Header.Get("Authorization")[len("Bearer "):]
 		r = r.WithContext(auth.With(r.Context(), auth.Session{ActorID: actorID, Admin: actorID == "admin"}))
 		http.StripPrefix("/api/v1", router).ServeHTTP(w, r)
+		f.handled.Add(1)
 	}))
 	t.Cleanup(server.Close)
 	f.url = server.URL

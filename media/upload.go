@@ -82,7 +82,7 @@ type clientBody struct {
 
 func (b clientBody) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end; a wrapped one is a failure.
 		err = b.s.unreadable(err, "The upload ended before all of it had arrived.")
 	}
 	return n, err

@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -50,6 +52,8 @@ func (c *Command) toStdout(ctx context.Context) (Manifest, error) {
 	if term.IsTerminal(int(os.Stdout.Fd())) {
 		return Manifest{}, errors.New("standard output is a terminal; redirect it to a file, or name a file in place of -")
 	}
+	// A reader that quits must give an error, so that the database's copy is removed.
+	signal.Ignore(syscall.SIGPIPE)
 	scratch, remove, err := scratchIn(c.Data, "backup")
 	if err != nil {
 		return Manifest{}, err

@@ -39,7 +39,7 @@ func Restore(ctx context.Context, path string, to Location, overwrite bool) (Man
 		return m, err
 	}
 	if present != (Contents{}) && !overwrite {
-		return m, fmt.Errorf("the database already holds %s; restore into an empty one, or add --overwrite to replace all of that", present)
+		return m, fmt.Errorf("the database already holds %s; restore into an empty one, or add --overwrite to replace all of that, which undoes every deletion and removal since the backup", present)
 	}
 
 	scratch, remove, err := scratchIn(to.Data, "restore")

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/hagaki/hagaki/internal/db"
@@ -54,47 +55,62 @@ func Write(ctx context.Context, from Location, out io.Writer, scratch string, sk
 	if m.Contents, objects, err = s.snapshot(ctx, scratch); err != nil {
 		return m, err
 	}
-	archive := zip.NewWriter(out)
-	add := func(name string, method uint16, content io.Reader) error {
-		header := &zip.FileHeader{Name: name, Method: method, Modified: m.Time}
-		header.SetMode(0o600)
-		entry, err := archive.CreateHeader(header)
-		if err == nil {
-			_, err = io.Copy(entry, content)
-		}
-		return err
-	}
+	archive := packer{zip.NewWriter(out), m.Time}
 	database, err := os.Open(filepath.Join(scratch, db.File))
 	if err != nil {
 		return m, err
 	}
 	defer database.Close()
-	if err := add(db.File, zip.Deflate, database); err != nil {
+	if err := archive.add(db.File, zip.Deflate, database); err != nil {
 		return m, err
 	}
-	for _, o := range objects {
-		data, err := s.fetch(ctx, o)
-		switch {
-		case lost(err) && skipMissing:
-			m.Missing = append(m.Missing, o.key)
-			continue
-		case lost(err):
-			return m, fmt.Errorf("%s in %s: %w; give the server's --data and --s3-* flags or, if the object is really lost, --skip-missing", o.key, s.shelf, err)
-		case err != nil:
-			return m, fmt.Errorf("cannot read %s from %s: %w", o.key, s.shelf, err)
-		}
-		if err := add(shelfEntries+o.key, zip.Store, bytes.NewReader(data)); err != nil {
-			return m, err
-		}
+	if m.Missing, err = s.packObjects(ctx, archive, objects, skipMissing); err != nil {
+		return m, err
 	}
 	manifest, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
 		return m, err
 	}
-	if err := add(manifestEntry, zip.Deflate, bytes.NewReader(manifest)); err != nil {
+	if err := archive.add(manifestEntry, zip.Deflate, bytes.NewReader(manifest)); err != nil {
 		return m, err
 	}
 	return m, archive.Close()
+}
+
+// packer writes entries that unpack as private files of one time.
+type packer struct {
+	*zip.Writer
+	time time.Time
+}
+
+func (p packer) add(name string, method uint16, content io.Reader) error {
+	header := &zip.FileHeader{Name: name, Method: method, Modified: p.time}
+	header.SetMode(0o600)
+	entry, err := p.CreateHeader(header)
+	if err == nil {
+		_, err = io.Copy(entry, content)
+	}
+	return err
+}
+
+func (s *store) packObjects(ctx context.Context, archive packer, objects []object, skipMissing bool) (missing []string, err error) {
+	var mu sync.Mutex
+	err = eachObject(ctx, objects, func(ctx context.Context, o object) error {
+		data, err := s.fetch(ctx, o)
+		mu.Lock()
+		defer mu.Unlock()
+		switch {
+		case lost(err) && skipMissing:
+			missing = append(missing, o.key)
+			return nil
+		case lost(err):
+			return fmt.Errorf("%s in %s: %w; give the server's --data and --s3-* flags or, if the object is really lost, --skip-missing", o.key, s.shelf, err)
+		case err != nil:
+			return fmt.Errorf("cannot read %s from %s: %w", o.key, s.shelf, err)
+		}
+		return archive.add(shelfEntries+o.key, zip.Store, bytes.NewReader(data))
+	})
+	return missing, err
 }
 
 // snapshot copies the database, as of one moment, to SQLite in dir.

@@ -150,7 +150,7 @@ func TestABackupWhileServingIsWholeAndMoves(t *testing.T) {
 			churn(sent)
 		}
 
-		// Nothing reads the backup until every image in its snapshot has been deleted.
+		// Nothing reads the backup until the first ten images have been deleted.
 		backup := exec.CommandContext(t.Context(), testenv.Hagaki(t), append([]string{"backup", "-"}, from.flags()...)...)
 		var log strings.Builder
 		backup.Env, backup.Stderr = testenv.Environ(), &log
@@ -166,6 +166,7 @@ func TestABackupWhileServingIsWholeAndMoves(t *testing.T) {
 			churn(sent)
 		}
 		from.mustRun("check")
+		require.Len(t, from.shelved(), 22, "the sweeper waits for the backup")
 		rest, err := io.ReadAll(out)
 		require.NoError(t, err)
 		require.NoError(t, backup.Wait(), &log)
@@ -226,6 +227,13 @@ func TestABadBackupIsRefusedAndHarmsNothing(t *testing.T) {
 	s, _ := stoppedWithImage(t)
 	file, before := s.backUp(), s.objects()
 	s.refuses("exists", "backup", file)
+	reader, closed, err := os.Pipe()
+	require.NoError(t, err)
+	require.NoError(t, reader.Close())
+	defer closed.Close()
+	unread := exec.CommandContext(t.Context(), testenv.Hagaki(t), "backup", "-", "--data", s.data)
+	unread.Env, unread.Stdout = testenv.Environ(), closed
+	require.EqualError(t, unread.Run(), "exit status 1")
 	localStorage(t).refuses("there is no database at", "backup", filepath.Join(t.TempDir(), "empty.zip"))
 
 	whole, err := os.ReadFile(file)

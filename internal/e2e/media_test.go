@@ -163,7 +163,7 @@ func TestMetadataAndFileNamesAreKeptNowhere(t *testing.T) {
 
 		// The server dies with half of a further upload in its hands.
 		body, sender := io.Pipe()
-		request, err := http.NewRequestWithContext(t.Context(), "POST", node.URL+"/api/v1/media", body)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, node.URL+"/api/v1/media", body)
 		require.NoError(t, err)
 		request.Header.Set("Authorization", "Bearer "+ana.Token)
 		var uploading sync.WaitGroup
