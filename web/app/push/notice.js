@@ -78,6 +78,7 @@ function card(note, roomId, open) {
     notice.remove();
     open();
   };
+  /** @type {HTMLElement} */
   const notice = h(
     "div",
     { class: "notice", "data-room": roomId ?? "" },
