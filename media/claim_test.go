@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/db"
 )
 
 func TestClaimKeepsOrderUpToTwenty(t *testing.T) {
@@ -58,9 +59,18 @@ func TestOneOfManyRacingMessagesGetsTheImages(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		refs := []string{f.upload("ana"), f.upload("ana")}
 		results := make([]error, 8)
-		var racers sync.WaitGroup
+		var racers, connected sync.WaitGroup
+		connected.Add(len(results))
 		for i := range results {
-			racers.Go(func() { _, results[i] = f.claim("ana", "room", fmt.Sprint(i), refs[i%2], refs[1-i%2]) })
+			racers.Go(func() {
+				assert.NoError(t, f.db.Write(t.Context(), func(tx *db.Tx) error {
+					if connected.Done(); tx.Postgres() { // SQLite lets in one writer at a time.
+						connected.Wait()
+					}
+					_, results[i] = Claim(tx, "ana", "room", fmt.Sprint(i), []string{refs[i%2], refs[1-i%2]})
+					return nil
+				}))
+			})
 		}
 		racers.Wait()
 		refusals := slices.DeleteFunc(results, func(err error) bool { return err == nil })
