@@ -38,7 +38,9 @@ func usagef(format string, args ...any) error {
 
 // finish gives a command's error its exit status, and makes it safe to print.
 func finish(err *error) {
-	if *err != nil {
+	if errors.Is(*err, context.Canceled) {
+		*err = &exit{statusInterrupted, "interrupted"}
+	} else if *err != nil {
 		*err = &exit{statusOf(*err), inert((*err).Error())}
 	}
 }
@@ -49,8 +51,6 @@ func statusOf(err error) int {
 	}
 	refusal, ok := errors.AsType[*api.Error](err)
 	switch {
-	case errors.Is(err, context.Canceled):
-		return statusInterrupted
 	case !ok:
 		return statusFailed
 	case refusal.Retryable:

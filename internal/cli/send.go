@@ -25,6 +25,7 @@ func (*Send) Help() string {
   hagaki send --room Garden "The tomatoes are red"
   hagaki send --room Garden --image bed.jpg --key "garden-$(date +%F)" "This morning"
   df -h | hagaki send --room Servers
+  hagaki send --room Garden -- "-5 degrees tonight"
 
 Exit status: 0 posted, now or earlier; 2 wrong command line; 3 not logged in; 4 no such room; 5 refused; 6 no answer, so run it again with the same --key.`
 }

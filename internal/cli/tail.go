@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -160,7 +161,8 @@ func describe(e api.Event, zone *time.Location) string {
 	default:
 		what = " (" + e.Type + ")"
 	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(e.ActorID+what), "\n")
+	who := cmp.Or(e.ActorID, "(retention)")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(who+what), "\n")
 	for i, line := range lines {
 		lines[i] = inert(line)
 	}
