@@ -87,7 +87,10 @@ var clusterFaults = []fault{
 	{"PostgreSQL restarted", func(w *world) {
 		w.outage("PostgreSQL", w.postgres.Stop, w.postgres.Start, &w.retryableErrors)
 	}},
-	{"PostgreSQL crashed", func(w *world) {
+	// The hang catches commits on their way, so the crash loses any that was acked too soon.
+	{"PostgreSQL hung, then crashed", func(w *world) {
+		w.postgres.Pause()
+		w.feel("senders time out", &w.failedAttempts, 1)
 		w.outage("PostgreSQL", w.postgres.Kill, w.postgres.Start, &w.retryableErrors)
 	}},
 	{"LISTEN connections lost", func(w *world) {
