@@ -18,6 +18,8 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    errcheck:
+      exclude-functions: ["(*github.com/coder/websocket.Conn).CloseNow"]
     nolintlint:
       require-explanation: true
       require-specific: true
