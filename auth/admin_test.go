@@ -38,8 +38,8 @@ func TestSetupLinksOfSeveralNodesMakeOneAdministrator(t *testing.T) {
 	onTwo(t, func(t *testing.T, nodes [2]*node) {
 		nodes[0].add("early", false)
 		links := []string{nodes[0].setupLink(), nodes[1].setupLink(), nodes[1].setupLink()}
-		assert.Equal(t, map[int]int{201: 1, 404: 11},
-			atOnce(12, func(i int) rig.Response { return nodes[i%2].accept(links[i%3], fmt.Sprint("admin", i)) }))
+		race := nodes[0].queue(12, func(i int) rig.Response { return nodes[0].accept(links[i%3], fmt.Sprint("admin", i)) })
+		assert.Equal(t, map[int]int{201: 1, 404: 11}, race())
 		var admins int
 		require.NoError(t, nodes[0].db.QueryRow(t.Context(), `SELECT COUNT(*) FROM accounts WHERE admin`).Scan(&admins))
 		assert.Equal(t, 1, admins)
@@ -56,13 +56,13 @@ func TestAnAdministratorFromTheCommandLineEndsTheSetupLink(t *testing.T) {
 }
 
 func TestAnInvitationIsUsedOnce(t *testing.T) {
-	onTwo(t, func(t *testing.T, nodes [2]*node) {
-		n := nodes[0]
+	onEach(t, func(t *testing.T, n *node) {
 		ana := n.add("ana", true)
 		link := n.invite(ana, nil).URL
 		assert.Equal(t, 409, n.accept(link, "Ana").Status)
 		assert.Equal(t, 400, n.accept(link, "no spaces").Status)
-		assert.Equal(t, map[int]int{201: 1, 404: 7}, atOnce(8, func(i int) rig.Response { return nodes[i%2].accept(link, fmt.Sprint("guest", i)) }))
+		race := n.queue(8, func(i int) rig.Response { return n.accept(link, fmt.Sprint("guest", i)) })
+		assert.Equal(t, map[int]int{201: 1, 404: 7}, race())
 		assert.Equal(t, 404, n.accept(link, "ana").Status, "a spent link tells no names")
 
 		assert.False(t, n.isAdmin(read[api.Session](t, 201, n.accept(n.invite(ana, nil).URL, "ben"))))

@@ -150,3 +150,16 @@ func atOnce(count int, call func(i int) rig.Response) map[int]int {
 	}
 	return counts
 }
+
+// queue is atOnce for calls that hash a password. It holds them all just
+// before the hash, past their first checks, until finish is called.
+func (n *node) queue(count int, call func(i int) rig.Response) (finish func() map[int]int) {
+	release := n.HoldHashing()
+	done := make(chan map[int]int)
+	go func() { done <- atOnce(count, call) }()
+	rig.Until(n.t, "the calls wait to hash", func() bool { return n.Waiting() == count })
+	return func() map[int]int {
+		release()
+		return <-done
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"sync"
 	"testing"
 	"time"
 
@@ -139,16 +140,8 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 	assert.Equal(t, 201, n.trySignIn("ana", password, from("192.0.2.1")).Status)
 }
 
-// queueSignIns starts sign-ins that wait for a hashing turn, until finish.
 func (n *node) queueSignIns(count int) (finish func() map[int]int) {
-	release := n.HoldHashing()
-	done := make(chan map[int]int)
-	go func() { done <- atOnce(count, func(int) rig.Response { return n.trySignIn("ana", password) }) }()
-	rig.Until(n.t, "the sign-ins wait", func() bool { return n.Waiting() == count })
-	return func() map[int]int {
-		release()
-		return <-done
-	}
+	return n.queue(count, func(int) rig.Response { return n.trySignIn("ana", password) })
 }
 
 func TestTheQueueForHashingIsBounded(t *testing.T) {
@@ -176,6 +169,23 @@ func TestAResetDuringASignInWins(t *testing.T) {
 		_, err := n.db.Exec(t.Context(), `UPDATE accounts SET password = 'another hash'`)
 		require.NoError(t, err)
 		assert.Equal(t, map[int]int{401: 1}, finish())
+	})
+}
+
+func TestNoSignInSlipsPastAReset(t *testing.T) {
+	onTwo(t, func(t *testing.T, nodes [2]*node) {
+		require.NoError(t, nodes[0].AddUser(t.Context(), "ana", "", password, false))
+		for range 10 {
+			finish := nodes[0].queueSignIns(8)
+			var reset sync.WaitGroup
+			reset.Go(func() { assert.NoError(t, nodes[1].SetPassword(t.Context(), "ana", password)) })
+			finish()
+			reset.Wait()
+			// Each checked the old hash, so each was either refused or signed out.
+			left, err := db.Column[string](nodes[0].db.With(t.Context()), `SELECT id FROM sessions`)
+			require.NoError(t, err)
+			require.Empty(t, left)
+		}
 	})
 }
 
