@@ -140,7 +140,7 @@ function showCard(title, ...children) {
   document.body.prepend(
     h(
       "main",
-      { class: "entry" },
+      { class: "doorstep" },
       h("div", { class: "postcard" }, greeting, address),
       h("div", { class: "languages" }, choices),
     ),
