@@ -36,6 +36,7 @@ export class Proxy {
     this.#links.add(link);
     near.on("data", (chunk) => link.silent || far.write(chunk));
     far.on("data", (chunk) => {
+      link.upgraded ||= chunk.includes("101 Switching Protocols");
       if (this.#trap && chunk.includes(this.#trap.text)) this.#trap.spring();
       else if (!link.silent) near.write(chunk);
     });
@@ -58,9 +59,9 @@ export class Proxy {
     this.#refusing = false;
   }
 
-  /** Leaves the open connections open, but lets nothing through them. */
+  /** Leaves the open WebSockets open, but lets nothing through them. */
   silence() {
-    for (const link of this.#links) link.silent = true;
+    for (const link of this.#links) link.silent = link.upgraded;
   }
 
   /** Goes down in place of passing on the first answer that holds `text`, and then resolves. */
