@@ -2,6 +2,7 @@
 
 import { errorText, t as common } from "../i18n/common.js";
 import { closeRoomNotifications } from "../push/index.js";
+import { badgeCount } from "../rooms/people.js";
 import { batched } from "../state/channel.js";
 import { Scrollback } from "../state/scrollback.js";
 import { button, h, iconButton, report } from "../ui/dom.js";
@@ -186,7 +187,7 @@ export class Timeline {
     if (!room || this.#moving || !this.#viewport.isConnected) return;
     if (this.#placed && attentive()) this.#markRead(room);
     this.#latest.hidden = !scrollback.newer && scroller.below < 0.3 && (scroller.pinned || room.unread === 0);
-    this.#latest.dataset.unread = room.unread > 0 ? String(room.unread) : "";
+    this.#latest.dataset.unread = room.unread > 0 ? badgeCount(room.unread) : "";
     if (scrollback.older && scroller.above < AHEAD) void this.#load(() => scrollback.loadOlder());
     else if (scrollback.newer && scroller.below < AHEAD) void this.#load(() => scrollback.loadNewer());
   }

@@ -13,7 +13,7 @@
  * @property {string} name a direct room's is the peer's display name
  * @property {string} epoch
  * @property {number} lastSeq
- * @property {number} unread stops at 999
+ * @property {number} unread
  * @property {number} readSeq
  * @property {"owner" | "member"} role
  * @property {string} maxLevel

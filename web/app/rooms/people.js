@@ -17,6 +17,11 @@ export function roomAvatar({ roomId, name, peer }) {
   return picture;
 }
 
+/** @param {number} unread */
+export function badgeCount(unread) {
+  return unread > 999 ? "999+" : String(unread);
+}
+
 /**
  * @param {Person} person
  * @param {string} [note]

@@ -68,6 +68,7 @@ export class Search {
     if (before) lines[0]?.querySelector("a").focus();
     const count = this.#list.children.length;
     fill(this.#status, count === 0 ? t("nothingFound") : t(answer.next ? "foundSoFar" : "found", { count }));
+    if (answer.indexing) this.#status.append(" ", t("indexing"));
     fill(this.#more, answer.next && button(t("more"), () => this.#find(query, answer.next), "small"));
   }
 

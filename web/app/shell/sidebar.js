@@ -4,8 +4,7 @@ import { summary } from "../conversation/summary.js";
 import { isolate } from "../i18n/index.js";
 import { path } from "../net/http.js";
 import { openNewConversation } from "../rooms/create.js";
-import { roomAvatar } from "../rooms/people.js";
-import { MOST_UNREAD } from "../state/store.js";
+import { badgeCount, roomAvatar } from "../rooms/people.js";
 import { avatar, button, h, icon, iconButton } from "../ui/dom.js";
 import { moveFocus } from "../ui/input.js";
 import { keyedList, slot } from "../ui/redraw.js";
@@ -114,7 +113,7 @@ function roomLine(app, roomId) {
   }
 
   const show = slot(link, (/** @type {ReturnType<typeof describe>} */ line) => {
-    const count = line.unread >= MOST_UNREAD ? `${MOST_UNREAD}+` : String(line.unread);
+    const count = badgeCount(line.unread);
     const flag = { class: line.refused ? "error" : "hint", role: "img", "aria-label": t("unsent") };
     return [
       roomAvatar(line.room),

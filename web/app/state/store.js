@@ -13,7 +13,6 @@ import { amend } from "./messages.js";
 /** The most active rooms are watched. Any other is heard of by a hint, which makes it one of them. */
 const WATCHED = 50;
 const TYPING_SHOWN = 5000;
-export const MOST_UNREAD = 999;
 
 export class Store {
   /** @type {Room[]} newest activity first */
@@ -259,7 +258,7 @@ export class Store {
     if (outcome !== "applied") return outcome === "seen";
     this.advanced.emit({ roomId: room.roomId, through: event.seq });
     this.#summarize(room, event);
-    if (!this.person(event.subject ?? event.actorId)) this.#meetPeople();
+    if (!event.target && !this.person(event.subject ?? event.actorId)) this.#meetPeople();
     if (event.type === "delete" && room.unread > 0) this.#recount();
     if (event.type === "message" && event.actorId !== this.me.actorId) {
       this.#setTyping(log, event.actorId, false);
@@ -284,7 +283,7 @@ export class Store {
     }
     room.last = event;
     const unread = event.actorId !== this.me.actorId && event.seq > room.readSeq && !event.deleted;
-    if (unread) room.unread = Math.min(room.unread + 1, MOST_UNREAD);
+    if (unread) room.unread++;
     const others = this.rooms.filter((other) => other !== room);
     const later = others.findLastIndex((other) => other.last && other.last.time > event.time);
     this.rooms = others.toSpliced(later + 1, 0, room);
