@@ -23,7 +23,7 @@ const shape = ({ width, height }) => (width ? clamp(width / height, 0.6, 3) : 4 
  */
 export function albumWidth(photos) {
   if (photos.length > 1) return WIDEST;
-  return Math.round(clamp(Math.min(photos[0].width || WIDEST, TALLEST * shape(photos[0])), NARROWEST, WIDEST));
+  return Math.round(clamp(Math.min(photos[0].width, TALLEST * shape(photos[0])), NARROWEST, WIDEST));
 }
 
 /**
