@@ -3,7 +3,7 @@
 import { showInvitation, showSignIn, showTrouble } from "./entry/index.js";
 import { locale } from "./i18n/index.js";
 import { App } from "./shell/app.js";
-import { followOtherTabs, rememberAccount, rememberedAccount } from "./state/account.js";
+import { followOtherTabs, rememberedAccount } from "./state/account.js";
 import { Session, findSession } from "./state/session.js";
 
 const invitation = () => new URLSearchParams(location.hash.slice(1)).get("invite");
@@ -12,9 +12,8 @@ async function start() {
   document.documentElement.lang = locale;
   addEventListener("hashchange", () => invitation() && location.reload());
   const token = invitation();
-  const me = token ? undefined : (rememberedAccount() ?? (await findSession()));
-  if (me) rememberAccount(me);
   if (token) return showInvitation(token);
+  const me = rememberedAccount() ?? (await findSession());
   followOtherTabs(me?.actorId);
   if (me) new App(await Session.open(me)).start();
   else showSignIn();

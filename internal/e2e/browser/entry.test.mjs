@@ -105,6 +105,7 @@ browserTest("signing out warns of what is unsent, wipes local data, and reaches 
   const other = await scene.tab(page.context(), room);
   await composer(page).fill("a draft");
   await button(page, "Settings").click();
+  await page.getByRole("tab", { name: "Account" }).click();
   await button(page, "Sign out").click();
   const warning = page.getByRole("dialog", { name: "Sign out?" });
   await checkAccessible(page);
@@ -114,6 +115,7 @@ browserTest("signing out warns of what is unsent, wipes local data, and reaches 
   await button(page, "Sign out").click();
   await button(warning, "Delete and sign out").click();
   for (const tab of [page, other]) await tab.getByLabel("Username").waitFor();
+  assert.equal(await other.getByText("Your session has ended.").count(), 0);
   assert.deepEqual(await page.evaluate(() => indexedDB.databases()), []);
   assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /aiko/i);
 });

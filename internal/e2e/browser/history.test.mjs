@@ -18,8 +18,14 @@ import {
 import { NETWORK_ERRORS, becomes, browserTest, checkAccessible, eventually, online } from "./harness/index.mjs";
 
 /** Sends "#1" to "#count" on one socket, which keeps their order. */
-function fillRoom(page, room, count) {
-  return page.evaluate(
+async function fillRoom(scene, person, room, count) {
+  const page = await scene.open(person);
+  // A blank page, so that no app is busy drawing what is sent.
+  await page.route("**/blank", (route) =>
+    route.fulfill({ contentType: "text/html", body: '<link rel="icon" href="data:,">' }),
+  );
+  await page.goto(`${scene.url}blank`);
+  await page.evaluate(
     ([roomId, count]) =>
       new Promise((resolve, reject) => {
         const socket = new WebSocket(new URL("chat", document.baseURI));
@@ -39,6 +45,7 @@ function fillRoom(page, room, count) {
       }),
     [room.roomId, count],
   );
+  await page.close();
 }
 
 const onScreen = (locator) =>
@@ -53,9 +60,7 @@ browserTest(
   "a room of 10,000 messages opens at the unread ones, scrolls without jumping, and stays small",
   async (t) => {
     const { scene, aiko, boris, room } = await startTrip(t);
-    const writer = await scene.open(aiko);
-    await writer.goto(`${scene.url}readyz`);
-    await fillRoom(writer, room, 10_000);
+    await fillRoom(scene, aiko, room, 10_000);
     const page = await scene.open(boris);
     await roomLink(page, "Trip").getByText("999+").click();
     await onScreen(page.locator(".unread"));
@@ -104,10 +109,10 @@ browserTest("search finds a Japanese word and Cyrillic in another case, and jump
   const { scene, aiko, boris, room } = await startTrip(t);
   const gate = await aiko.send(room, "いま改札の前にいます");
   await aiko.send(room, "Встречаемся у ВОКЗАЛА");
-  await aiko.send(await aiko.createRoom("Hers alone"), "改札の秘密");
-  const page = await scene.open(boris, room);
-  await fillRoom(page, room, 300);
+  await boris.send(await boris.createRoom("His alone"), "改札の秘密");
+  await fillRoom(scene, aiko, room, 300);
   await aiko.send(room, "as I said", { replyTo: gate.messageId });
+  const page = await scene.open(aiko, room);
   await bubble(page, "as I said").waitFor();
   assert.equal(await bubble(page, "改札").count(), 0);
 

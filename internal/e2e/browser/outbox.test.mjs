@@ -18,7 +18,7 @@ import {
   stored,
   texts,
 } from "./harness/app.mjs";
-import { NETWORK_ERRORS, becomes, browserTest, online } from "./harness/index.mjs";
+import { NETWORK_ERRORS, becomes, browserTest, eventually, online } from "./harness/index.mjs";
 
 /** Aiko's page, in "Trip", with a second room "Books" in her list. */
 async function startWriting(t) {
@@ -87,6 +87,20 @@ browserTest("a stalled photo holds up only its own room, until it is cancelled",
   await button(bubble(page, "stalls"), "Cancel").click();
   await becomes(() => stored(aiko, room), ["after it", "last"]);
   await becomes(() => texts(page), ["after it", "last"]);
+});
+
+browserTest("cancelling an album takes back the photos already uploaded", async (t) => {
+  const { aiko, page } = await startWriting(t);
+  let uploads = 0;
+  await page.route("**/api/v1/media", (route) => ++uploads === 1 && route.continue());
+  const first = page.waitForResponse("**/api/v1/media");
+  await attach(page, await drawPicture(page, 64, 48), await drawPicture(page, 48, 64));
+  await say(page, "second thoughts");
+  const { ref } = await (await first).json();
+  await becomes(() => uploads, 2);
+  await aiko.call("HEAD", `/media/${ref}`);
+  await button(bubble(page, "second thoughts"), "Cancel").click();
+  await eventually(() => assert.rejects(aiko.call("HEAD", `/media/${ref}`), /404/));
 });
 
 browserTest("a photo that has gone from the server before its message is uploaded again", async (t) => {

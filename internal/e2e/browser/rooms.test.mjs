@@ -77,11 +77,12 @@ browserTest("a room is created, renamed, joined, left and deleted", async (t) =>
   await button(hers, "Add to room").click();
   await his.getByText(/Aiko.* added .*Chie/).waitFor();
   await his.getByText("3 members").waitFor();
-  await hers.getByRole("button", { name: /Make .Chie. an owner/ }).click();
+  await hers.getByRole("button", { name: /Manage .Chie/ }).click();
+  await button(hers, "Make an owner").click();
   await his.getByText(/Chie.* is now an owner/).waitFor();
   await checkAccessible(hers);
-  await hers.getByRole("button", { name: /Remove .Chie/ }).click();
-  await button(hers, "Remove").click();
+  await hers.getByRole("button", { name: /Manage .Chie/ }).click();
+  await button(hers, "Remove from room").click();
   await his.getByText(/Aiko.* removed .*Chie/).waitFor();
 
   await button(his, "Room details").click();

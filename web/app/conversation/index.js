@@ -131,6 +131,8 @@ export class Conversation {
     // They are asked for again whenever the room catches up.
     const room = await api.get(path`/rooms/${this.roomId}`).catch(() => undefined);
     this.members = room?.members ?? this.members;
+    const { store } = this.app;
+    if (this.members.some((member) => member.displayName !== store.nameOf(member.actorId))) void store.refreshPeople();
     this.app.redraw();
   }, 50);
 

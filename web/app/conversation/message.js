@@ -48,7 +48,6 @@ export function messageView(conversation, row) {
   const bubble = h("div", { class: "bubble" }, sender, quote, album, h("div", { class: "words" }, text, meta));
   const actions = iconButton("more", t("actions"), () => openMenu(conversation, row, actions));
   actions.classList.add("actions");
-  actions.tabIndex = -1;
   sender.id = `sender-${text.id}`;
   actions.setAttribute("aria-describedby", `${sender.id} ${text.id}`);
   const element = h("li", null, face, h("div", { class: "message-main" }, bubble, actions), reactions, note, status);

@@ -27,14 +27,14 @@ export class Scroller {
     this.#resizes.disconnect();
   }
 
-  /** How many screens lie above what is visible. */
+  /** How many pixels lie above what is visible. */
   get above() {
-    return this.#viewport.scrollTop / this.#viewport.clientHeight;
+    return this.#viewport.scrollTop;
   }
 
   get below() {
     const { scrollHeight, scrollTop, clientHeight } = this.#viewport;
-    return (scrollHeight - scrollTop - clientHeight) / clientHeight;
+    return scrollHeight - scrollTop - clientHeight;
   }
 
   /** The rows on screen, from the top. */
@@ -92,9 +92,8 @@ export class Scroller {
 
   // Only scrolling up lets go of the end: a keyboard that opens moves the end away too.
   #measure() {
-    const { scrollHeight, scrollTop, clientHeight } = this.#viewport;
-    if (scrollHeight - scrollTop - clientHeight < 2) this.pinned = this.#complete;
-    else if (scrollTop < this.#top) this.pinned = false;
-    this.#top = scrollTop;
+    if (this.below < 2) this.pinned = this.#complete;
+    else if (this.above < this.#top) this.pinned = false;
+    this.#top = this.above;
   }
 }

@@ -18,8 +18,9 @@ import { memberChange } from "./summary.js";
 /** @typedef {import("./rows.js").Row} Row */
 /** @typedef {import("../net/types.js").Room} Room */
 
-/** The next page is asked for while this many screens of the present one remain. */
-const AHEAD = 1.5;
+/** The next page is asked for while this many pixels of the present one remain. */
+const AHEAD = 1200;
+const NEAR_END = 240;
 
 export class Timeline {
   #conversation;
@@ -153,6 +154,12 @@ export class Timeline {
         text: scrollback.newer ? common("loading") : "",
       });
     }, !scrollback.newer);
+    // Tab stops at the last message only; the arrow keys reach the others.
+    this.#actions().forEach((button, index, all) => (button.tabIndex = index === all.length - 1 ? 0 : -1));
+  }
+
+  #actions() {
+    return [...this.#list.querySelectorAll(/** @type {"button"} */ (".actions"))];
   }
 
   /** @param {{trouble: string, text: string}} edge */
@@ -186,7 +193,7 @@ export class Timeline {
     scrollback.following = scroller.pinned;
     if (!room || this.#moving || !this.#viewport.isConnected) return;
     if (this.#placed && attentive()) this.#markRead(room);
-    this.#latest.hidden = !scrollback.newer && scroller.below < 0.3 && (scroller.pinned || room.unread === 0);
+    this.#latest.hidden = !scrollback.newer && scroller.below < NEAR_END && (scroller.pinned || room.unread === 0);
     this.#latest.dataset.unread = room.unread > 0 ? badgeCount(room.unread) : "";
     if (scrollback.older && scroller.above < AHEAD) void this.#load(() => scrollback.loadOlder());
     else if (scrollback.newer && scroller.below < AHEAD) void this.#load(() => scrollback.loadNewer());
@@ -212,14 +219,10 @@ export class Timeline {
     this.#follow();
   }
 
-  /**
-   * Tab passes over the messages' own buttons; the arrow keys go through them.
-   * @param {KeyboardEvent} event
-   */
+  /** @param {KeyboardEvent} event */
   #onKey(event) {
     if (event.key === "Escape") return this.#conversation.composer.focus();
-    /** @type {HTMLElement[]} */
-    const buttons = [...this.#list.querySelectorAll(/** @type {"button"} */ (".actions"))];
+    const buttons = this.#actions();
     const row = /** @type {HTMLElement} */ (event.target).closest(".message");
     if (row)
       return moveFocus(

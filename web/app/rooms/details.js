@@ -46,8 +46,12 @@ export class RoomDetails {
         this.#list,
         room.role === "owner" && this.#retention(),
         button([icon("bell"), t("notifications")], notifications),
-        !room.direct && button(t("leave"), () => this.#end("leave", this.#memberPath(app.store.me)), "danger"),
-        room.role === "owner" && button(t("delete"), () => this.#end("delete", this.#path), "danger"),
+        h(
+          "div",
+          { class: "row endings" },
+          !room.direct && button(t("leave"), () => this.#end("leave", this.#memberPath(app.store.me)), "danger"),
+          room.role === "owner" && button(t("delete"), () => this.#end("delete", this.#path), "danger"),
+        ),
       ),
     );
   }
@@ -78,14 +82,26 @@ export class RoomDetails {
   #controls(member) {
     const name = isolate(member.displayName);
     const owner = member.role === "owner";
-    const setRole = () => api.put(this.#memberPath(member), { role: owner ? "member" : "owner" }).catch(report);
-    const role = iconButton("shield", t(owner ? "demote" : "promote", { name }), setRole);
-    role.dataset.key = member.actorId;
-    const remove = async () => {
-      const question = { title: t("remove", { name }), text: t("removeText"), action: t("removeAction") };
-      if (await confirmDialog(question)) await api.delete(this.#memberPath(member)).catch(report);
+    const manage = () => {
+      /** @type {(call: () => Promise<unknown>) => () => void} */
+      const closing = (call) => () => call().then(() => dialog.close(), report);
+      const setRole = closing(() => api.put(this.#memberPath(member), { role: owner ? "member" : "owner" }));
+      const remove = closing(() => api.delete(this.#memberPath(member)));
+      const dialog = openDialog(
+        { title: member.displayName },
+        h(
+          "div",
+          { class: "stack" },
+          h("p", { class: "hint" }, t("ownerText")),
+          button(t(owner ? "demote" : "promote"), setRole),
+          h("p", { class: "hint" }, t("removeText")),
+          button(t("remove"), remove, "danger"),
+        ),
+      );
     };
-    return [role, iconButton("minus", t("remove", { name }), remove)];
+    const control = iconButton("more", t("manage", { name }), manage);
+    control.dataset.key = member.actorId;
+    return control;
   }
 
   /** @param {{actorId: string}} person */

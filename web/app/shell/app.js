@@ -6,6 +6,7 @@ import { noteExpiry } from "../entry/index.js";
 import { path, root } from "../net/http.js";
 import { closeRoomNotifications, showNotice, startPush, stopPush } from "../push/index.js";
 import { openNewConversation } from "../rooms/create.js";
+import { forgetAccount, isLeaving, rememberedAccount } from "../state/account.js";
 import { batched } from "../state/channel.js";
 import { button, confirmDialog, fill, h, report, toast } from "../ui/dom.js";
 import { slot } from "../ui/redraw.js";
@@ -19,6 +20,7 @@ export class App {
   #conversation;
   /** @type {number | undefined} the message to show once the room is open */
   #target;
+  #ended = false;
   #sidebar;
   #main = h("main", { class: "main" });
   #banner = h("p", { class: "banner", role: "status" });
@@ -52,8 +54,12 @@ export class App {
     store.changed.on(this.redraw);
     outbox.changed.on(this.redraw);
     store.arrived.on((message) => this.#announce(message));
-    connection.changed.on(() => {
-      if (connection.state === "ended") void this.#expire();
+    connection.changed.on(() => connection.state === "ended" && this.#end());
+    // Until it is online, the app cannot know whose cookie the push calls would carry.
+    const stopWaiting = connection.changed.on(() => {
+      if (connection.state !== "online") return;
+      stopWaiting();
+      startPush(this.context);
     });
     for (const type of ["popstate", "focus"]) addEventListener(type, this.redraw);
     document.addEventListener("visibilitychange", this.redraw);
@@ -65,7 +71,6 @@ export class App {
     // "Today" ends, and a page in a frame is not told when the one around it gains the focus.
     setInterval(this.redraw, 5000);
     this.#draw();
-    startPush(this.context);
   }
 
   redraw = batched(() => this.#draw());
@@ -180,15 +185,18 @@ export class App {
     const warning = { title: t("signOutTitle"), text: t("signOutText"), action: t("signOutAnyway") };
     if ((await this.session.hasUnsent()) && !(await confirmDialog(warning))) return;
     await this.session.signOut();
-    await stopPush();
-    history.replaceState(null, "", root);
-    location.reload();
+    await this.#end();
   }
 
-  async #expire() {
-    if (this.session.leaving) return;
-    noteExpiry();
-    await Promise.all([this.session.expire(), stopPush()]);
+  /** Whichever tab is first to finish makes the others reload, so each does all of it. */
+  async #end() {
+    if (this.#ended) return;
+    this.#ended = true;
+    if (isLeaving()) history.replaceState(null, "", root);
+    else if (rememberedAccount()) noteExpiry();
+    // Another tab may have deleted the database already.
+    await Promise.allSettled([this.session.close(), stopPush()]);
+    forgetAccount();
     location.reload();
   }
 }

@@ -8,20 +8,37 @@ import { root } from "../net/http.js";
 export const scope = `hagaki:${root.pathname}`;
 
 const ACCOUNT = `${scope}:account`;
+const LEAVING = `${scope}:leaving`;
 
 /** @returns {Me | null} */
 export function rememberedAccount() {
   return JSON.parse(localStorage.getItem(ACCOUNT) ?? "null");
 }
 
-/** @param {Me} me */
+/** @param {Me} me as the server has just confirmed it */
 export function rememberAccount(me) {
   localStorage.setItem(ACCOUNT, JSON.stringify(me));
   localStorage.setItem(deviceKey(me.actorId), me.deviceId);
+  setLeaving(false);
 }
 
 export function forgetAccount() {
   localStorage.removeItem(ACCOUNT);
+  setLeaving(false);
+}
+
+/**
+ * Marks a session's coming end as the person's own choice. The socket of any tab may learn of that
+ * end before the tab that asked for it does.
+ * @param {boolean} leaving
+ */
+export function setLeaving(leaving) {
+  if (leaving) localStorage.setItem(LEAVING, "yes");
+  else localStorage.removeItem(LEAVING);
+}
+
+export function isLeaving() {
+  return localStorage.getItem(LEAVING) !== null;
 }
 
 /** @param {string} username */

@@ -62,6 +62,8 @@ export class Outbox {
   changed = new Channel();
   /** @type {Channel<Upload>} */
   uploaded = new Channel();
+  /** @type {Channel<Upload>} an upload that no message will claim */
+  abandoned = new Channel();
   /** Asks the other tabs to `reload`. */
   stored = new Channel();
 
@@ -124,12 +126,12 @@ export class Outbox {
    * @param {string} roomId
    * @param {Command} command
    * @param {Photo[]} [photos]
-   * @param {Entry} [refused] the refused entry that it corrects, whose key and place it takes
+   * @param {Entry} [refused] the refused entry that it corrects; without one, a send uses up the room's draft
    * @returns {Promise<boolean>} false if the room's queue is full
    */
   async add(roomId, command, photos = [], refused) {
     const entry = {
-      ...(refused ? { id: refused.id, key: refused.key } : { key: newKey() }),
+      key: newKey(),
       roomId,
       deviceId: this.#parts.deviceId(),
       time: new Date().toISOString(),
@@ -139,7 +141,10 @@ export class Outbox {
     };
     const fits = (/** @type {Entry[]} */ entries) => waitingIn(entries, roomId).length < MOST_WAITING;
     const blobs = photos.map((photo) => photo.blob);
-    return this.#store(this.#parts.storage.putEntry(entry, blobs, fits));
+    const usesDraft = command.type === "send" && !refused;
+    const fitted = await this.#store(this.#parts.storage.addEntry(entry, blobs, usesDraft, fits));
+    if (fitted && refused) await this.discard(refused);
+    return fitted;
   }
 
   /**
@@ -157,8 +162,15 @@ export class Outbox {
     return this.#update(entry, { refusal: undefined, renewed: false, deviceId: this.#parts.deviceId() });
   }
 
+  /** @param {{id: number}} entry */
+  async discard({ id }) {
+    const entry = this.entries.find((one) => one.id === id);
+    if (entry) await this.#remove(entry);
+    for (const upload of entry?.uploads ?? []) this.abandoned.emit(upload);
+  }
+
   /** @param {Entry} entry */
-  discard(entry) {
+  #remove(entry) {
     return this.#store(this.#parts.storage.removeEntry(entry.id));
   }
 
@@ -239,11 +251,11 @@ export class Outbox {
       }
       signal.throwIfAborted();
       // Another tab has sent or discarded the entry, and its photos went with it.
-      if (uploads.length < photos.length) return await this.discard(entry);
+      if (uploads.length < photos.length) return await this.#remove(entry);
       const attachments = uploads.length > 0 ? uploads.map((one) => one.ref) : undefined;
       const { seq } = await connection.request({ ...command, roomId, clientMessageId: key, attachments });
       this.#accepted.push({ ...entry, uploads, seq });
-      await this.discard(entry);
+      await this.#remove(entry);
     } catch (error) {
       if (!(error instanceof ApiError) || error.retryable || error.code === "unauthenticated") throw error;
       const { code, message } = error;

@@ -1,9 +1,9 @@
 // Joins one account's storage, socket, store and outbox, and ends them together.
 
-import { ApiError, api, mediaURL } from "../net/http.js";
+import { ApiError, api, mediaURL, path } from "../net/http.js";
 import { Connection } from "../net/socket.js";
 import { upload } from "../net/upload.js";
-import { forgetAccount, forgetDevice, rememberAccount } from "./account.js";
+import { forgetDevice, isLeaving, rememberAccount, rememberedAccount, setLeaving } from "./account.js";
 import { Outbox } from "./outbox.js";
 import { openStorage } from "./storage.js";
 import { Store } from "./store.js";
@@ -13,16 +13,16 @@ import { Store } from "./store.js";
 const KEPT_NOTES = 200;
 
 /**
- * Asks who the cookie belongs to. A socket does the asking, since it can be told "nobody" without
- * the failed request that a browser would log as an error.
- * @returns {Promise<Me | undefined>}
+ * Asks who the cookie belongs to, and remembers them. A socket does the asking, since it can be told
+ * "nobody" without the failed request that a browser would log as an error.
+ * @returns {Promise<Me | null>}
  */
 export function findSession() {
   return new Promise((resolve) => {
-    const connection = new Connection(async () => resolve(await api.get("/me")));
+    const connection = new Connection(async () => rememberAccount(await api.get("/me")));
     connection.changed.on(() => {
       connection.stop();
-      resolve(undefined);
+      resolve(rememberedAccount());
     });
     connection.wake();
   });
@@ -57,6 +57,8 @@ export class Session {
 
     this.store.advanced.on(({ roomId, through }) => this.outbox.settle(roomId, through));
     this.outbox.uploaded.on((photo) => this.#noteUpload(photo));
+    // The server sweeps up whatever this misses.
+    this.outbox.abandoned.on(({ ref }) => api.delete(path`/media/${ref}`).catch(() => {}));
     const tabs = new BroadcastChannel(storage.name);
     this.outbox.stored.on(() => tabs.postMessage(null));
     tabs.onmessage = () => this.outbox.reload();
@@ -94,28 +96,26 @@ export class Session {
     return this.outbox.entries.length > 0 || this.storage.hasDrafts();
   }
 
-  /** Whether the person is signing out, as opposed to the session being ended for them. */
-  leaving = false;
-
-  /** Ends the session on the server, which only it can do, and then wipes what is kept here. */
+  /** Asks the server to end the session, which only it can do. `close` must follow. */
   async signOut() {
-    this.leaving = true;
+    setLeaving(true);
     try {
       await api.delete("/sessions/current");
     } catch (error) {
-      this.leaving = error instanceof ApiError && error.code === "unauthenticated";
-      if (!this.leaving) throw error;
+      if (this.connection.state === "ended" || (error instanceof ApiError && error.code === "unauthenticated")) return;
+      setLeaving(false);
+      throw error;
     }
-    this.connection.stop();
-    await this.storage.wipe();
-    forgetDevice(this.me.actorId);
-    forgetAccount();
   }
 
-  /** After a revocation: the history goes, and unsent work waits for the same person to return. */
-  async expire() {
-    // Another tab that is signing out may have deleted the database already.
-    await this.storage.clearCache().catch(() => {});
-    forgetAccount();
+  /**
+   * Clears up after a session that has ended. Signing out leaves nothing. Any other end takes the
+   * history, and leaves unsent work for the same person to return to.
+   */
+  async close() {
+    this.connection.stop();
+    if (!isLeaving()) return this.storage.clearCache();
+    forgetDevice(this.me.actorId);
+    await this.storage.wipe();
   }
 }

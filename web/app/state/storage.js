@@ -88,18 +88,17 @@ export class Storage {
 
   /**
    * Stores a command with its photos, and drops the draft that it came from, all or nothing.
-   * @param {Omit<Entry, "id">} entry with an `id`, it replaces that entry
+   * @param {Omit<Entry, "id">} entry
    * @param {Blob[]} blobs
+   * @param {boolean} usesDraft
    * @param {(entries: Entry[]) => boolean} fits judged inside the transaction, so it holds across tabs
    * @returns {Promise<boolean>} whether it fitted
    */
-  putEntry(entry, blobs, fits) {
+  addEntry(entry, blobs, usesDraft, fits) {
     return this.#write(["outbox", "photos", "drafts"], async (outbox, photos, drafts) => {
       if (!fits(await result(outbox.getAll()))) return false;
-      photos.put(blobs, await result(outbox.put(entry)));
-      if (entry.command.type === "send" && !("id" in entry)) {
-        drafts.delete(IDBKeyRange.bound([entry.roomId], [entry.roomId, []]));
-      }
+      photos.put(blobs, await result(outbox.add(entry)));
+      if (usesDraft) drafts.delete(IDBKeyRange.bound([entry.roomId], [entry.roomId, []]));
       return true;
     });
   }
