@@ -48,7 +48,7 @@ export function browser() {
 }
 
 export function browserTest(name, run) {
-  test(name, { skip: !chromiumPath && "needs chromium" }, run);
+  test(name, { skip: !chromiumPath && "needs chromium", timeout: 5 * PATIENCE }, run);
 }
 
 /** A browser test that uses the sample photos. */
@@ -177,7 +177,16 @@ export async function startScene(t, { flags = [], host = "127.0.0.1", path = "/"
   scene.proxy = await new Proxy().start(() => scene.server.port);
   scene.url = `http://${host}:${scene.proxy.port}${path}`;
   scene.server = new Server(["--public-url", scene.url, "--no-rate-limit", ...flags]);
-  t.after(() => scene.close().finally(() => Promise.all([scene.proxy.close(), scene.server.remove()])));
+  t.after(
+    async () => {
+      // The console is judged before the server goes, and the server goes even if the browser is stuck.
+      const closed = scene.close();
+      closed.catch(() => {});
+      await Promise.all([scene.proxy.close(), scene.server.remove()]);
+      await closed;
+    },
+    { timeout: PATIENCE },
+  );
   await scene.server.start();
   return scene;
 }
