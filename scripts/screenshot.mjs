@@ -17,14 +17,14 @@ async function photograph(url) {
     process.env.HAGAKI_TEST_CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
   const browser = await chromium.launch({ executablePath });
   try {
-    const viewport = { width: 1280, height: 860 };
+    const viewport = { width: 1280, height: 880 };
     const page = await browser.newPage({ viewport, deviceScaleFactor: 1.5, locale: "en-GB", reducedMotion: "reduce" });
     await page.goto(url);
     await page.getByRole("switch", { name: "Lose the next ack" }).check();
     await page.getByText("Now send a message.").waitFor();
     await page.getByRole("textbox", { name: "Message" }).fill("改札の前にいます");
     await page.getByRole("button", { name: "Send", exact: true }).click();
-    await page.getByText("the server knew the retry").waitFor();
+    await page.getByText("the server saw a retry").waitFor();
     await page.getByText("1 notification", { exact: true }).waitFor();
     await page.locator(".app[data-connection=online]").waitFor();
     await page.waitForFunction(() => [...document.images].every((image) => image.complete));

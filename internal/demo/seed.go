@@ -82,8 +82,7 @@ func (d *demo) seed(ctx context.Context, self *http.Client) error {
 	trip := p.room(fox, map[string]any{"name": "Lake trip", "members": []string{"owl", "heron"}})
 	p.say(heron, trip, send("Clear skies all weekend. Shall we go back to the lake?"))
 	p.say(fox, trip, send("Yes! First train on Saturday?"))
-	album := p.say(heron, trip, send("Last year, from breakfast to bedtime"),
-		sketch.Lake(sketch.Sunset), sketch.Lake(sketch.Morning), sketch.Lake(sketch.Night))
+	album := p.say(heron, trip, send("Last year, from morning to sunset"), sketch.Lake(sketch.Morning), sketch.Lake(sketch.Sunset))
 	p.say(fox, trip, react(album, "❤️"))
 	p.say(owl, trip, react(album, "❤️"))
 	p.say(owl, trip, send("On my way. Where do we meet, @fox?"))

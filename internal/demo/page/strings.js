@@ -15,7 +15,7 @@ export const t = translator({
     idle: "Cuts the connection just after your next message is stored.",
     armed: "Now send a message.",
     cut: "Stored, then cut. The app does not know, and will try again.",
-    repeated: "The app sent it again, and the server knew the retry.",
+    repeated: "The app sent it again, and the server saw a retry.",
     requests: { one: "request", other: "requests" },
     events: { one: "event", other: "events" },
     notifications: { one: "notification", other: "notifications" },

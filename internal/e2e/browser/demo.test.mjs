@@ -74,7 +74,7 @@ browserTest("the demo opens on its conversation, rings the phone, answers, and l
   await lose.check();
   await becomes(() => counters(page), ["0 requests", "0 events", "0 notifications"]);
   await say(page, "only once");
-  await page.getByText("the server knew the retry").waitFor();
+  await page.getByText("the server saw a retry").waitFor();
   await becomes(() => counters(page), ["2 requests", "1 event", "1 notification"]);
   assert.equal(sockets, 1);
   assert.equal(await bubble(page, "only once").count(), 1);

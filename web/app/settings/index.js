@@ -104,7 +104,6 @@ export async function openSettings(ctx) {
     fill(panel, pages[chosen].draw(ctx));
     panel.scrollTop = 0;
     tabs[chosen].focus();
-    tabs[chosen].scrollIntoView({ block: "nearest", inline: "center" });
   }
 
   /** @param {KeyboardEvent} event */

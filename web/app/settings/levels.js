@@ -39,6 +39,7 @@ const meaning = translator({
 
 const decided = translator({
   en: {
+    nobody: "{level}: nobody chose less.",
     server: "{level}: the server allows no more.",
     room: "{level}: the room allows no more.",
     sensitive: "{level}: the sender marked the message sensitive.",
@@ -46,6 +47,7 @@ const decided = translator({
     device: "{level}: your choice for the device.",
   },
   ja: {
+    nobody: "{level}：制限はかかっていません。",
     server: "{level}：サーバーの上限です。",
     room: "{level}：ルームの上限です。",
     sensitive: "{level}：送信者がセンシティブに指定しました。",
@@ -53,6 +55,7 @@ const decided = translator({
     device: "{level}：端末に対するあなたの設定です。",
   },
   ru: {
+    nobody: "{level}: ограничений нет.",
     server: "{level}: большего не разрешает сервер.",
     room: "{level}: большего не разрешает комната.",
     sensitive: "{level}: отправитель отметил сообщение как личное.",
@@ -66,7 +69,8 @@ const decided = translator({
  * @param {{level: Level, reason: Decider}} decision
  */
 export function verdict({ level, reason }) {
-  return decided(reason, { level: levelName(level) });
+  // At the top level all five agree, and the protocol names the first.
+  return decided(level === "preview" ? "nobody" : reason, { level: levelName(level) });
 }
 
 /**

@@ -2,7 +2,8 @@
 
 import { isolate, translator } from "../i18n/index.js";
 import { api, path } from "../net/http.js";
-import { avatar, button, field, openDialog } from "../ui/dom.js";
+import { roomAvatar } from "../rooms/people.js";
+import { button, field, openDialog } from "../ui/dom.js";
 import { entries, entry, fetched, hint, saver, section, select, toggle } from "./controls.js";
 import { delivery } from "./delivery.js";
 import { levelName, levelPicker, LEVELS } from "./levels.js";
@@ -66,7 +67,7 @@ export function notificationsPage(ctx) {
     });
     const rooms = ctx.rooms().map((room) =>
       entry(
-        { lead: avatar(room.peer ?? room.roomId, room.name), title: room.name, detail: null },
+        { lead: roomAvatar(room), title: room.name, detail: null },
         button(t("change"), () => roomDialog(room), "small"),
       ),
     );
