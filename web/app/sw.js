@@ -99,7 +99,7 @@ async function asset({ request, clientId }) {
  * subscription after three silent ones.
  * @param {PushMessageData | null} data
  */
-function show(data) {
+async function show(data) {
   const { title, body, image, tag, navigate } = read(data);
   const options = {
     body,
@@ -108,11 +108,25 @@ function show(data) {
     tag: tag || "hagaki",
     // Without it Chromium replaces a notification of the same tag in silence.
     renotify: true,
-    icon: new URL("icons/icon-192.png", scope).href,
-    badge: new URL("icons/badge.png", scope).href,
+    icon: await inlined("icons/icon-192.png"),
+    badge: await inlined("icons/badge.png"),
     data: { navigate: navigate ?? `${scope}#unread` },
   };
   return worker.registration.showNotification(title || "Hagaki", options);
+}
+
+/**
+ * A stored icon as a data URL. Given an address, Chromium holds the notification back for up to 90
+ * seconds while it asks a server that may be out of reach, as a home server often is.
+ * @param {string} path
+ */
+async function inlined(path) {
+  try {
+    const bytes = await (await stored(scope + path))?.arrayBuffer();
+    return bytes && `data:image/png;base64,${btoa(String.fromCharCode(...new Uint8Array(bytes)))}`;
+  } catch {
+    return undefined;
+  }
 }
 
 /**

@@ -59,6 +59,7 @@ async function openTray(t, scene, page) {
     worker.evaluate(async () => {
       await self.showing;
       const all = await self.registration.getNotifications();
+      if (all.some(({ icon, badge }) => !`${icon} ${badge}`.match(/^data:.* data:/))) throw new Error("a fetched icon");
       return all.map(({ title, body, image, tag, renotify }) => ({ title, body, image, tag, renotify }));
     });
   const bodies = async () => (await shown()).map((one) => one.body).sort();
