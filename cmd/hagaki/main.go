@@ -24,6 +24,7 @@ type commands struct {
 	userCommands
 	operateCommands
 	clientCommands
+	labCommands
 }
 
 func main() {

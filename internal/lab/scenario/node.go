@@ -1,0 +1,134 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A reader takes in the YAML value of one key. Its errors name the line.
+type reader func(key string, n *yaml.Node) error
+
+func resolved(n *yaml.Node) *yaml.Node {
+	if n.Alias != nil {
+		return n.Alias
+	}
+	return n
+}
+
+// mapping reads the keys that are present, and refuses any other.
+func mapping(readers map[string]reader) reader {
+	return func(what string, n *yaml.Node) error {
+		known := strings.Join(slices.Sorted(maps.Keys(readers)), ", ")
+		if n.Kind != yaml.MappingNode {
+			return atLine(n.Line, `%s must be "key: value" pairs, with a plain space after each colon; the keys are %s`, what, known)
+		}
+		seen := map[string]int{}
+		for pair := range slices.Chunk(n.Content, 2) {
+			key, line := keyword(pair[0].Value), pair[0].Line
+			if readers[key] == nil {
+				return atLine(line, "%s has no key %.40q; its keys are %s", what, pair[0].Value, known)
+			}
+			if first, twice := seen[key]; twice {
+				return atLine(line, "%s was already given on line %d", key, first)
+			}
+			seen[key] = line
+			if err := readers[key](key, resolved(pair[1])); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// list reads from least to most items. One plain value is a list of one.
+func list(least, most int, each reader) reader {
+	return func(key string, n *yaml.Node) error {
+		items := n.Content
+		switch {
+		case n.Kind == yaml.MappingNode:
+			return atLine(n.Line, `%s must be a list, with "- " before each item`, key)
+		case n.Kind == yaml.ScalarNode && n.Value != "":
+			items = []*yaml.Node{n}
+		}
+		if len(items) < least || len(items) > most {
+			return atLine(n.Line, "%s must list from %d to %d, and lists %d", key, least, most, len(items))
+		}
+		for _, item := range items {
+			if err := each(key, resolved(item)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func scalar(parse func(key, value string) error) reader {
+	return func(key string, n *yaml.Node) error {
+		if n.Kind != yaml.ScalarNode || n.Value == "" {
+			return atLine(n.Line, "%s needs one value", key)
+		}
+		if err := parse(key, n.Value); err != nil {
+			return atLine(n.Line, "%w", err)
+		}
+		return nil
+	}
+}
+
+func name(into *string) reader {
+	return scalar(func(_, value string) (err error) {
+		*into, err = cleanName("name", value)
+		return err
+	})
+}
+
+func oneOf[T ~string](into *T, choices []T) reader {
+	return scalar(func(key, value string) error {
+		if *into = T(keyword(value)); !slices.Contains(choices, *into) {
+			return fmt.Errorf("%s must be one of %v, not %.40q", key, choices, value)
+		}
+		return nil
+	})
+}
+
+func number[T int | float64](into *T, least, most T) reader {
+	return scalar(func(key, value string) error {
+		digits, percent := strings.CutSuffix(tidy(value), "%")
+		x, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+		if percent {
+			x /= 100
+		}
+		if err != nil || math.IsNaN(x) || x < float64(least) || x > float64(most) {
+			return fmt.Errorf("%s must be a number from %v to %v, with a point for decimals, not %.40q", key, least, most, value)
+		}
+		if *into = T(x); float64(*into) != x {
+			return fmt.Errorf("%s must be a whole number, not %.40q", key, value)
+		}
+		return nil
+	})
+}
+
+// units spells units as time.ParseDuration does. A longer spelling comes first.
+var units = strings.NewReplacer(" ", "", "hours", "h", "hour", "h", "minutes", "m", "minute", "m", "mins", "m", "min", "m",
+	"seconds", "s", "second", "s", "secs", "s", "sec", "s")
+
+func duration(into *time.Duration, least, most time.Duration) reader {
+	return scalar(func(key, value string) (err error) {
+		*into, err = time.ParseDuration(units.Replace(strings.ToLower(tidy(value))))
+		if err != nil || *into < least || *into > most {
+			return fmt.Errorf("%s must be from %s to %s, with its unit (30s, 5m, 1h), not %.40q", key, flagValue(least), flagValue(most), value)
+		}
+		return nil
+	})
+}
+
+// flagValue writes a duration as people do on a command line.
+func flagValue(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
