@@ -102,9 +102,21 @@ func Find(tx *db.Tx, q Query, roomIDs []string, before int64, limit int) ([]Hit,
 			WHERE terms @> $1 AND room_id = ANY($2) AND id < $3 ORDER BY id DESC LIMIT $4`,
 			q.terms, roomIDs, before, limit)
 	}
-	match := strings.Join(q.terms, " AND ") + " AND (" + strings.Join(roomIDs, " OR ") + ")"
-	return db.All(tx, fields, `SELECT d.id, d.room_id, d.seq
-		FROM search_terms CROSS JOIN search_documents d ON d.id = search_terms.rowid
-		WHERE search_terms MATCH $1 AND search_terms.rowid < $2 ORDER BY search_terms.rowid DESC LIMIT $3`,
-		match, before, limit)
+	match := func(expression string) ([]Hit, error) {
+		return db.All(tx, fields, `SELECT d.id, d.room_id, d.seq
+			FROM search_terms CROSS JOIN search_documents d ON d.id = search_terms.rowid
+			WHERE search_terms MATCH $1 AND search_terms.rowid < $2 ORDER BY search_terms.rowid DESC LIMIT $3`,
+			expression, before, limit)
+	}
+	// A room's term lists its every message, and stepping through those costs
+	// more as they grow. So the words are tried alone first: that is the whole
+	// answer if they are rare, or if all that they find is in these rooms.
+	words := strings.Join(q.terms, " AND ")
+	hits, err := match(words)
+	exhausted := len(hits) < limit
+	hits = slices.DeleteFunc(hits, func(h Hit) bool { return !slices.Contains(roomIDs, h.RoomID) })
+	if err != nil || exhausted || len(hits) == limit {
+		return hits, err
+	}
+	return match(words + " AND (" + strings.Join(roomIDs, " OR ") + ")")
 }
