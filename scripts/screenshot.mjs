@@ -17,7 +17,7 @@ async function photograph(url) {
     process.env.HAGAKI_TEST_CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
   const browser = await chromium.launch({ executablePath });
   try {
-    const viewport = { width: 1280, height: 880 };
+    const viewport = { width: 1280, height: 908 };
     const page = await browser.newPage({ viewport, deviceScaleFactor: 1.5, locale: "en-GB", reducedMotion: "reduce" });
     await page.goto(url);
     await page.getByRole("switch", { name: "Lose the next ack" }).check();

@@ -11,8 +11,11 @@ export { showNotice } from "./notice.js";
 /** @typedef {import("../net/types.js").Room} Room */
 /** @typedef {{me: {actorId: string}, rooms: () => Room[], openRoom: (roomId: string | null) => unknown}} Context */
 
-/** How long a tap waits for the page to hear of a room that is new to it. */
+/** How long a tap waits for the server, and for the page to hear of a room that is new to it. */
 const CATCH_UP_MS = 5000;
+
+/** @type {(ms: number) => Promise<undefined>} */
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Ends the listeners of the account that is signed in. */
 let session = new AbortController();
@@ -68,11 +71,10 @@ export async function closeRoomNotifications(roomId) {
  * @param {string | null} named
  */
 async function followTap(ctx, named) {
-  const roomId = named ?? (await unreadRooms().catch(() => []))[0]?.roomId ?? null;
   const deadline = Date.now() + CATCH_UP_MS;
-  while (roomId && !ctx.rooms().some((room) => room.roomId === roomId) && Date.now() < deadline) {
-    await new Promise((resolve) => setTimeout(resolve, 100));
-  }
+  const asked = () => Promise.race([unreadRooms(), pause(CATCH_UP_MS)]).catch(() => undefined);
+  const roomId = named ?? (await asked())?.[0]?.roomId ?? null;
+  while (roomId && !ctx.rooms().some((room) => room.roomId === roomId) && Date.now() < deadline) await pause(100);
   ctx.openRoom(roomId);
 }
 
