@@ -51,11 +51,11 @@ var faults = []fault{
 	{name: "410 Gone", answer: failing(http.StatusGone, 3), endsTargets: true},
 }
 
-// ledger counts one fault's run. The first four are the sender's and the
-// server's figures, and the rest the push service's.
+// ledger counts one fault's run, as the sender, the server and the push service see it.
 type ledger struct {
-	intended, events, deliveries, attempts int
-	requests, rings, raised                int
+	intended, sends              int
+	events, deliveries, attempts int
+	requests, rings, raised      int
 }
 
 // Faults counts what becomes of messages when things go wrong, and checks that no level rises.
@@ -99,7 +99,8 @@ type audit struct {
 }
 
 func (a *audit) run(ctx context.Context, st *stage, f fault) error {
-	rooms, messages, err := st.suffer(ctx, f)
+	way := &sendersWay{next: st, losesAcks: f.losesAcks}
+	rooms, messages, err := st.suffer(ctx, f, way)
 	if err != nil {
 		return err
 	}
@@ -107,7 +108,7 @@ func (a *audit) run(ctx context.Context, st *stage, f fault) error {
 	if err != nil {
 		return err
 	}
-	l := ledger{intended: len(messages), requests: len(pushes)}
+	l := ledger{intended: len(messages), sends: way.sends, requests: len(pushes)}
 	for _, r := range rooms {
 		if err := st.countRoom(ctx, r, &l); err != nil {
 			return err
@@ -135,7 +136,12 @@ func (a *audit) run(ctx context.Context, st *stage, f fault) error {
 		}
 	}
 	a.ledgers = append(a.ledgers, l)
-	a.Arms = append(a.Arms, finding.Arm{Name: f.name, Estimate: finding.Share(float64(l.raised)/float64(max(ordinary, 1)), ordinary)})
+	// A push's retries are not trials of their own.
+	trials := min(ordinary, l.intended*(len(st.devices)-1))
+	a.Arms = append(a.Arms, finding.Arm{Name: f.name, Estimate: finding.Share(float64(l.raised)/float64(max(ordinary, 1)), trials)})
+	if f.answer != nil {
+		a.control.intended += l.intended
+	}
 	a.checkCounts(f, l, len(st.devices))
 	return nil
 }
@@ -152,18 +158,16 @@ func (j judged) names() []Field {
 }
 
 // suffer sends messages under a fault: to an open room, a capped one, and as sensitive.
-func (st *stage) suffer(ctx context.Context, f fault) (rooms []room, messages []message, err error) {
+func (st *stage) suffer(ctx context.Context, f fault, way *sendersWay) (rooms []room, messages []message, err error) {
 	if st.cfg.Notify.MaxLevel != api.LevelPreview {
 		if err := st.start(ctx, api.LevelPreview); err != nil {
 			return nil, nil, err
 		}
 	}
 	st.service.change(func() { st.service.answer = f.answer })
-	from := st.sender.Client
-	if f.losesAcks {
-		if from, err = client.New(client.Config{Server: serverURL, Token: st.sender.token, Transport: &ackLoser{next: st}}); err != nil {
-			return nil, nil, err
-		}
+	from, err := client.New(client.Config{Server: serverURL, Token: st.sender.token, Transport: way})
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, l := range []limits{{}, {room: api.LevelContentFree}, {sensitive: true}} {
 		r, err := st.newRoom(ctx, l)
@@ -193,15 +197,16 @@ func (st *stage) suffer(ctx context.Context, f fault) (rooms []room, messages []
 	return rooms, messages, err
 }
 
-// ackLoser lets every other request take effect, and then loses its answer.
-type ackLoser struct {
-	next http.RoundTripper
-	lose bool
+// sendersWay counts sends, one at a time. If it loses acks, every other send takes effect and gets no answer.
+type sendersWay struct {
+	next      http.RoundTripper
+	losesAcks bool
+	sends     int
 }
 
-func (l *ackLoser) RoundTrip(r *http.Request) (*http.Response, error) {
-	answer, err := l.next.RoundTrip(r)
-	if l.lose = !l.lose; l.lose && err == nil {
+func (w *sendersWay) RoundTrip(r *http.Request) (*http.Response, error) {
+	answer, err := w.next.RoundTrip(r)
+	if w.sends++; w.losesAcks && w.sends%2 == 1 && err == nil {
 		return nil, errors.Join(errors.New("the ack was lost"), answer.Body.Close())
 	}
 	return answer, err

@@ -10,20 +10,20 @@ import (
 
 func (a *audit) describe(control string) {
 	a.Arms = append(a.Arms, finding.Arm{
-		Name: control, Control: true, Estimate: finding.Share(float64(a.control.raised)/float64(max(a.control.requests, 1)), a.control.requests),
+		Name: control, Control: true, Estimate: finding.Share(float64(a.control.raised)/float64(max(a.control.requests, 1)), min(a.control.requests, a.control.intended)),
 	})
 	for i := range a.Arms {
 		a.Arms[i].Chance = finding.Round(float64(a.decoys) / float64(max(a.judged, 1)))
 	}
 	table := finding.Table{
 		Caption: "What became of the messages, each sent to five devices",
-		Head:    []string{"Fault", "Intended", "Events", "Deliveries", "Attempts", "Requests", "Rings", "Raised"},
+		Head:    []string{"Fault", "Intended", "Sends", "Events", "Deliveries", "Attempts", "Requests", "Rings", "Raised"},
 	}
 	var all ledger
 	var repeats []string
 	for i, l := range a.ledgers {
 		row := []finding.Cell{{Text: faults[i].name}}
-		for _, n := range []int{l.intended, l.events, l.deliveries, l.attempts, l.requests, l.rings, l.raised} {
+		for _, n := range []int{l.intended, l.sends, l.events, l.deliveries, l.attempts, l.requests, l.rings, l.raised} {
 			row = append(row, finding.Cell{Text: strconv.Itoa(n)})
 		}
 		if l.raised > 0 {
@@ -52,7 +52,7 @@ func (a *audit) describe(control string) {
 	a.Score = "The share of requests, refused ones included, with a marker that the level forbids. Chance is how often the search found a marker that was never planted."
 	a.Method = []string{
 		"Under each fault, a real server takes marked messages for an open room, for a room capped at content-free, and as sensitive. The devices are at content-free, sender and preview.",
-		"Events are the messages in the rooms' histories. Deliveries and attempts are the server's own records of pushes accepted and tried. Requests are what the push service saw, and rings those that it passed on.",
-		"A restart is a clean stop. Intervals are Wilson's over requests; retries of one push are not independent, so read the counts.",
+		"Sends include the sender's retries. Events are the messages in the rooms' histories. Deliveries and attempts are the server's own records of pushes accepted and tried. Requests are what the push service saw, and rings those that it passed on.",
+		"A restart is a clean stop. Intervals are Wilson's, and count one trial for each message and device, however often it was retried.",
 	}
 }

@@ -14,9 +14,9 @@ import (
 
 const messagesPerRound = 3
 
-// rounds let each party in turn be the strictest.
+// rounds let each party in turn be the strictest. Only the first few reach preview.
 var rounds = []limits{
-	{}, {sensitive: true},
+	{}, {}, {}, {sensitive: true},
 	{room: api.LevelSender}, {room: api.LevelContentFree}, {room: api.LevelNone},
 	{member: api.LevelSender}, {member: api.LevelContentFree}, {member: api.LevelNone},
 	{server: api.LevelSender}, {server: api.LevelContentFree}, {server: api.LevelNone},

@@ -17,9 +17,9 @@ func (s *survey) describe() {
 			slices.Index(scenario.Transports, a.via)-slices.Index(scenario.Transports, b.via), a.level.Rank()-b.level.Rank())
 	})
 	tables := map[observer]*finding.Table{
-		pushService: {Caption: "What the push service can read. A feed has no push service."},
-		lockScreen:  {Caption: "What the lock screen is given"},
-		"":          {Caption: "What the controls give away"},
+		pushService: {Caption: "What the push service can read (a feed has none)", Head: []string{"Transport, level"}},
+		lockScreen:  {Caption: "What the lock screen is given", Head: []string{"Transport, level"}},
+		"":          {Caption: "Deliberate leaks, made by the lab to test the search", Head: []string{"Control"}},
 	}
 	for _, v := range vantages {
 		t := s.tallies[v]
@@ -37,7 +37,6 @@ func (s *survey) describe() {
 		table.Rows = append(table.Rows, append([]finding.Cell{heading}, t.cells(v)...))
 	}
 	for _, who := range []observer{pushService, lockScreen, ""} {
-		tables[who].Head = []string{""}
 		for _, field := range fields {
 			tables[who].Head = append(tables[who].Head, string(field))
 		}
@@ -72,6 +71,9 @@ func (t *tally) cells(v vantage) (cells []finding.Cell) {
 			if !allowed(v.who, v.via, v.level, field) {
 				cell = finding.Cell{Text: "leak", Tone: finding.Alarm}
 			}
+			if v.control != "" {
+				cell = finding.Cell{Text: "caught", Tone: finding.Notice}
+			}
 			if found < t.planted[field] {
 				cell.Note = fmt.Sprintf("%d of %d", found, t.planted[field])
 			}
@@ -103,7 +105,7 @@ func (s *survey) conclude() {
 	if len(s.Broken) > 0 {
 		verdict = "The levels were not kept"
 	}
-	s.Conclude("%s, in %d pushes. At content-free, the default, the push service and the lock screen got %s.", verdict, s.pushes,
+	s.Conclude("%s, in %d pushes. At content-free, which is the default, the push service and the lock screen got %s.", verdict, s.pushes,
 		s.seen(func(v vantage) bool { return v.level == api.LevelContentFree }))
 	s.Conclude("Over all levels, a Web Push service read %s. The server of a plain ntfy topic read %s.",
 		s.seen(func(v vantage) bool { return v.who == pushService && v.via == scenario.WebPush }),

@@ -24,7 +24,7 @@ var BuiltIn string
 const (
 	maxScenarioBytes = 1 << 20
 	maxTraceBytes    = 16 << 20
-	maxTraceRows     = 100_000
+	maxTraceRows     = 50_000
 	maxTraceSpan     = 366 * Day
 	maxName          = 100
 	maxPeople        = 100
@@ -34,7 +34,7 @@ const (
 	maxDays          = 60
 	minWorlds        = 5
 	maxWorlds        = 100
-	maxPushes        = 20_000_000 // over all worlds and settings
+	maxPushes        = 60_000_000 // over all worlds and settings
 	maxMessages      = 2_000_000  // over all worlds
 )
 
@@ -198,7 +198,7 @@ func (s *Scenario) checkSize() error {
 	for _, m := range s.Trace {
 		pushes += audience[m.Room]
 	}
-	const remedy = "use fewer days, worlds, conversations or settings"
+	const remedy = "use fewer days, worlds, conversations or settings, or a shorter trace"
 	if messages > maxMessages {
 		return fmt.Errorf("it would make about %.0f messages, and the limit is %d: %s", messages, maxMessages, remedy)
 	}

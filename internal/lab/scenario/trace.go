@@ -80,7 +80,7 @@ func (s *Scenario) imitateTrace() {
 	s.Traffic.Messages = float64(len(s.Trace)) / conversations
 	s.Traffic.Gap = max(time.Second, time.Duration(pauses/max(1, float64(len(s.Trace))-conversations)))
 	for i := range s.Rooms {
-		s.Rooms[i].Conversations = max(started[i], 1) / max(s.Span().Hours()/24, 1)
+		s.Rooms[i].Conversations = max(started[i], 1) / (max(s.Span().Hours(), 6) / 24)
 	}
 }
 

@@ -51,6 +51,7 @@ func gatherClues(arrivals []arrival, devices int, watched time.Duration, widths 
 			clue{"correlation less the daily rhythm" + in, own},
 			clue{"partial correlation" + in, partial(covariance.normalized())},
 			clue{"ringing in small company" + in, rare.normalized()},
+			clue{"ever ringing together" + in, rare.normalized().each(func(x float64) float64 { return math.Log(x+0.01) / 4 })},
 			clue{"companions in common" + in, companions(own)})
 	}
 	return clues

@@ -27,6 +27,10 @@ func (m matrix) fill(cell func(a, b int) float64) matrix {
 	return m
 }
 
+func (m matrix) each(f func(float64) float64) matrix {
+	return m.fill(func(a, b int) float64 { return f(m[a][b]) })
+}
+
 // normalized turns covariances into correlations.
 func (m matrix) normalized() matrix {
 	scale := make([]float64, len(m))

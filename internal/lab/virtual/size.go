@@ -47,7 +47,7 @@ var carriers = []carrier{
 		r.body, err = webpush.Encrypt(w.receiver.Keys, n.Payload(), len(n.Payload())+webpush.Overhead)
 		return err
 	}},
-	{name: "Urgency header follows the level", via: scenario.WebPush, only: "level", flaw: func(_ wire, r *request, level api.Level, _ disclosure.Notification) error {
+	{name: "telltale Urgency header", via: scenario.WebPush, only: "level", flaw: func(_ wire, r *request, level api.Level, _ disclosure.Notification) error {
 		r.header.Set("Urgency", []string{"very-low", "low", "normal", "high"}[level.Rank()])
 		return nil
 	}},
@@ -64,20 +64,27 @@ type sizing struct {
 }
 
 // Size measures how well a request's length and headers tell what is in it.
-func Size(ctx context.Context, s *scenario.Scenario, seed int64, step func(steps int)) (r *finding.Result, err error) {
-	r = &finding.Result{Name: "size", Question: "Do a push's length and headers give away its kind, language or level?"}
-	z := sizing{Scenario: s, seed: seed, result: r, halves: halves(s, seed)}
-	if z.wire, err = newWire(); err != nil {
+func Size(ctx context.Context, s *scenario.Scenario, seed int64, step func(steps int)) (*finding.Result, error) {
+	r := &finding.Result{Name: "size", Question: "Do a push's length and headers give away its kind, language or level?"}
+	line, err := newWire()
+	if err != nil {
 		return nil, err
 	}
-	var unmeasured []string
+	builtIn, err := scenario.Load("")
+	if err != nil {
+		return nil, err
+	}
+	own, standIn := sizing{s, seed, line, r, halves(s, seed)}, sizing{builtIn, seed, line, r, halves(builtIn, seed)}
+	var borrowed []string
 	for _, target := range secrets {
+		z := own
 		learn, test := z.choose(target)
 		if len(test) == 0 {
-			unmeasured = append(unmeasured, "“"+target.name+"”")
+			z, borrowed = standIn, append(borrowed, "“"+target.name+"”")
+			learn, test = z.choose(target)
 		}
 		for _, c := range carriers {
-			if len(test) > 0 && (c.only == "" || c.only == target.name) {
+			if c.only == "" || c.only == target.name {
 				if err := z.measure(ctx, c, target, learn, test); err != nil {
 					return nil, err
 				}
@@ -85,18 +92,23 @@ func Size(ctx context.Context, s *scenario.Scenario, seed int64, step func(steps
 		}
 		step(len(secrets))
 	}
-	describeSize(r, unmeasured)
+	describeSize(r, borrowed)
 	return r, nil
 }
 
 // halves deals a trace's conversations out in turn, or generates separate worlds.
 func halves(s *scenario.Scenario, seed int64) (both [2][]scenario.Message) {
-	side := map[int]int{}
+	// A room that never falls silent would be one conversation, with nothing to hold out.
+	const longest = 20
+	length, number := map[int]int{}, map[[2]int]int{}
 	for _, m := range s.Trace {
-		if _, dealt := side[m.Conversation]; !dealt {
-			side[m.Conversation] = len(side) % 2
+		stretch := [2]int{m.Conversation, length[m.Conversation] / longest}
+		if _, known := number[stretch]; !known {
+			number[stretch] = len(number)
 		}
-		both[side[m.Conversation]] = append(both[side[m.Conversation]], m)
+		length[m.Conversation]++
+		m.Conversation = number[stretch]
+		both[m.Conversation%2] = append(both[m.Conversation%2], m)
 	}
 	for world := 0; s.Trace == nil && world < s.Worlds && len(both[1]) < 20*mostEach; world++ {
 		for half := range both {
@@ -207,7 +219,7 @@ func (z sizing) measure(ctx context.Context, c carrier, target secret, learn, te
 	return nil
 }
 
-func describeSize(r *finding.Result, unmeasured []string) {
+func describeSize(r *finding.Result, borrowed []string) {
 	var leaking, controls []string
 	for _, arm := range r.Arms {
 		figure := fmt.Sprintf("“%s” (%.2f against %.2f by chance)", arm.Name, arm.Score, arm.Chance)
@@ -219,15 +231,15 @@ func describeSize(r *finding.Result, unmeasured []string) {
 	}
 	if len(leaking) > 0 {
 		r.Conclude("Length or headers leak: %s.", finding.List(leaking))
-	} else if len(r.Arms) > 0 {
+	} else {
 		r.Conclude("No: on held-out pushes, the attacker does no better than chance, over Web Push or ntfy.")
 		r.Conclude("The server of an ntfy topic has no need of lengths, since it reads the body.")
 	}
 	if len(controls) > 0 {
 		r.Conclude("The same attacker does see deliberate leaks: %s.", finding.List(controls))
 	}
-	if len(unmeasured) > 0 {
-		r.Conclude("Not measured: %s. That takes about %d messages of each kind to tell apart, in several conversations.", finding.List(unmeasured), 2*fewestEach)
+	if len(borrowed) > 0 {
+		r.Conclude("The built-in traffic stood in for %s, since this scenario has too few of the messages to tell apart (about %d of each class).", finding.List(borrowed), 2*fewestEach)
 	}
 	r.Score = "The share of held-out pushes that the attacker labels rightly. Classes are of equal size, so chance is one over their number."
 	r.Method = []string{

@@ -1,7 +1,6 @@
 package virtual
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"runtime"
@@ -135,11 +134,11 @@ func (w *watch) observe(t *trial, messages []scenario.Message, deliveries []deli
 	}
 	for _, horizon := range w.horizons {
 		seen := arrivals[:sort.Search(len(arrivals), func(i int) bool { return arrivals[i].at > horizon })]
-		clues := gatherClues(seen, len(w.devices), horizon, windows(t.notifier.schedule))
 		if t.namesRoom {
-			clues = []clue{w.namedRooms(messages, deliveries, horizon)}
+			byHorizon = append(byHorizon, []clue{w.namedRooms(messages, deliveries, horizon)})
+		} else {
+			byHorizon = append(byHorizon, gatherClues(seen, len(w.devices), horizon, windows(t.notifier.schedule)))
 		}
-		byHorizon = append(byHorizon, clues)
 	}
 	return byHorizon
 }
@@ -231,7 +230,7 @@ func summarize(waits []time.Duration) (mean, p95 time.Duration) {
 	for _, wait := range waits {
 		mean += wait / time.Duration(len(waits))
 	}
-	slices.SortFunc(waits, cmp.Compare)
+	slices.Sort(waits)
 	return mean, waits[len(waits)*95/100]
 }
 

@@ -55,28 +55,36 @@ func (w *watch) describe(r *finding.Result, trials []*trial, sharing int) {
 func (w *watch) conclude(r *finding.Result, settings []*trial) {
 	last := len(w.horizons) - 1
 	span := finding.Spell(w.horizons[last])
-	best := slices.MinFunc(settings, func(a, b *trial) int { return cmp.Compare(a.scores[last].Score, b.scores[last].Score) })
-	verdict := "Every setting fails against a patient observer"
-	switch score := best.scores[last]; {
-	case score.Low <= coinToss:
-		verdict = "Under one setting at least, this attacker cannot be told from chance"
-	case score.Score < exposed:
-		verdict = "Every setting leaks, but one at least keeps the attacker unsure"
-	}
-	r.Conclude("%s. After %s of watching, its lowest score is %s, under “%s”, where a notification waits %s on average.",
-		verdict, span, best.scores[last], best.name, finding.Spell(best.wait))
-	for _, t := range settings {
-		found := slices.IndexFunc(t.scores, func(e finding.Estimate) bool { return e.Score >= exposed })
-		outcome := fmt.Sprintf("holds the attacker to %.2f after %s, which is still above chance", t.scores[last].Score, span)
-		switch {
-		case found >= 0:
-			outcome = fmt.Sprintf("gives the rooms away within %s (%.2f)", finding.Spell(w.horizons[found]), t.scores[found].Score)
-		case t.scores[last].Low <= coinToss:
-			outcome = fmt.Sprintf("shows no leak after %s (%s)", span, t.scores[last])
+	outcome := func(t *trial) string {
+		end := t.scores[last]
+		if found := slices.IndexFunc(t.scores, func(e finding.Estimate) bool { return e.Score >= exposed }); found >= 0 {
+			return fmt.Sprintf("gives the rooms away within %s (%.2f)", finding.Spell(w.horizons[found]), t.scores[found].Score)
+		} else if end.Low <= coinToss {
+			return fmt.Sprintf("cannot be told from chance after %s (%s)", span, end)
+		} else if last > 0 && end.Low > t.scores[last-1].High {
+			return fmt.Sprintf("only slows the attacker, who is at %.2f after %s and still gaining", end.Score, span)
 		}
-		r.Conclude("“%s” costs a wait of %s, and %s.", t.name, finding.Spell(t.wait), outcome)
+		return fmt.Sprintf("holds the attacker to %.2f after %s, which is above chance", end.Score, span)
 	}
-	r.Conclude("“Gives the rooms away” means a score of %.1f or more. A better attacker, or a longer watch, may score higher.", exposed)
+	quickest := settings[0]
+	best := slices.MinFunc(settings, func(a, b *trial) int { return cmp.Compare(a.scores[last].Score, b.scores[last].Score) })
+	answer := "Yes."
+	if quickest.scores[last].Low <= coinToss {
+		answer = "Not in this run."
+	}
+	headline := fmt.Sprintf("%s The quickest setting, “%s”, %s.", answer, quickest.name, outcome(quickest))
+	if best != quickest {
+		headline += fmt.Sprintf(" The best, “%s”, makes people wait %s and %s.", best.name, finding.Spell(best.wait), outcome(best))
+	} else if len(settings) > 1 {
+		headline += " No slower setting does better in the end."
+	}
+	r.Conclude("%s", headline)
+	for _, t := range settings {
+		if t != quickest && t != best {
+			r.Conclude("“%s” makes people wait %s and %s.", t.name, finding.Spell(t.wait), outcome(t))
+		}
+	}
+	r.Conclude("Waits are means. “Gives the rooms away” means a score of %.1f or more. A better attacker, or a longer watch, may score higher.", exposed)
 }
 
 func (w *watch) charts(settings []*trial) []finding.Chart {
@@ -109,7 +117,7 @@ func (w *watch) tables(settings []*trial) []finding.Table {
 	}
 	for _, t := range settings {
 		row := []finding.Cell{
-			{Text: t.name, Note: "last attacker: " + t.attackers[len(t.attackers)-1]},
+			{Text: t.name, Note: "best at the end: " + t.attackers[len(t.attackers)-1]},
 			{Text: finding.Spell(t.wait), Note: "95% within " + finding.Spell(t.longWait)},
 		}
 		for _, score := range t.scores {
