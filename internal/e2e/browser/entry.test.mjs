@@ -61,7 +61,7 @@ browserTest("a wrong password is explained, and the right one opens the room tha
 
 browserTest("unsent work outlives the session, and is never sent under another account", async (t) => {
   const { scene, aiko, boris, room } = await startTrip(t);
-  scene.expectErrors(NETWORK_ERRORS);
+  scene.expectErrors(NETWORK_ERRORS, /status of 401/);
   const page = await scene.open(aiko, room);
   const cut = scene.proxy.downBefore("clientMessageId");
   await say(page, "acked in vain");
@@ -97,6 +97,22 @@ browserTest("a tab whose cookie has become another person's sends nothing as the
   await page.locator(".sidebar footer").getByText("Boris").waitFor();
   await say(page, "Boris's words");
   await becomes(() => stored(aiko, room), ["Boris's words"]);
+});
+
+browserTest("a command whose key belongs to an earlier device waits for the person to decide", async (t) => {
+  const { scene, aiko, room } = await startTrip(t);
+  scene.expectErrors(NETWORK_ERRORS);
+  const page = await scene.open(aiko, room);
+  scene.proxy.down();
+  await offline(page);
+  await say(page, "perhaps sent");
+  await page.request.post(`${scene.server.url}api/v1/sessions`, { data: { username: "aiko", password: PASSWORD } });
+  scene.proxy.up();
+  await nudge(page);
+  await page.getByText("may have arrived already").waitFor();
+  assert.deepEqual(await stored(aiko, room), []);
+  await button(page, "Retry").click();
+  await becomes(() => stored(aiko, room), ["perhaps sent"]);
 });
 
 browserTest("signing out warns of what is unsent, wipes local data, and reaches the other tab", async (t) => {

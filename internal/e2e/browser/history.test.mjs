@@ -20,11 +20,9 @@ import { NETWORK_ERRORS, becomes, browserTest, checkAccessible, eventually, onli
 /** Sends "#1" to "#count" on one socket, which keeps their order. */
 async function fillRoom(scene, person, room, count) {
   const page = await scene.open(person);
-  // A blank page, so that no app is busy drawing what is sent.
-  await page.route("**/blank", (route) =>
-    route.fulfill({ contentType: "text/html", body: '<link rel="icon" href="data:,">' }),
-  );
-  await page.goto(`${scene.url}blank`);
+  // A page of the same origin, on which no app is busy drawing what is sent.
+  scene.expectErrors(/favicon/);
+  await page.goto(`${scene.url}readyz`);
   await page.evaluate(
     ([roomId, count]) =>
       new Promise((resolve, reject) => {
@@ -35,6 +33,7 @@ async function fillRoom(scene, person, room, count) {
           socket.send(
             JSON.stringify({ version: 1, type: "send", roomId, clientMessageId: `k${++sent}`, text: `#${sent}` }),
           );
+        socket.onclose = () => reject(new Error("the socket closed"));
         socket.onopen = () => Array.from({ length: 16 }, next);
         socket.onmessage = ({ data }) => {
           const { type } = JSON.parse(data);

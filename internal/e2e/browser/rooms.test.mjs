@@ -72,6 +72,13 @@ browserTest("a room is created, renamed, joined, left and deleted", async (t) =>
   await his.getByRole("heading", { name: "Allotment" }).waitFor();
 
   await button(hers, "Room details").click();
+  await hers.getByLabel("Keep history").selectOption("7 days");
+  await confirm(hers, "Apply", "Delete older messages");
+  await hers.getByRole("dialog").first().waitFor({ state: "detached" });
+  const { rooms } = await boris.call("GET", "/rooms");
+  assert.equal(rooms.find(({ name }) => name === "Allotment").retentionSeconds, 7 * 86_400);
+
+  await button(hers, "Room details").click();
   await button(hers, "Add people").click();
   await hers.getByRole("checkbox", { name: /Chie/ }).check();
   await button(hers, "Add to room").click();
