@@ -21,19 +21,20 @@ import { amend } from "../state/messages.js";
 const RUN = 5 * 60_000;
 
 /**
- * @param {{messages: RoomEvent[], newer: boolean}} scrollback
+ * @param {{messages: RoomEvent[], older: boolean, newer: boolean}} scrollback
  * @param {Entry[]} pending
  * @param {import("../state/log.js").RoomLog} log
  * @param {string} actorId the reader
  * @param {number} unreadAfter the seq after which the unread marker goes
  * @returns {Row[]}
  */
-export function layOut({ messages, newer }, pending, log, actorId, unreadAfter) {
+export function layOut({ messages, older, newer }, pending, log, actorId, unreadAfter) {
   /** @type {Row[]} */
   const rows = [];
   const changes = pending.filter((entry) => entry.command.target && !entry.refusal);
+  const markerLoaded = !older || messages[0].seq <= unreadAfter + 1;
   const firstUnread = messages.find(
-    (one) => one.seq > unreadAfter && one.type === "message" && one.actorId !== actorId,
+    (one) => markerLoaded && one.seq > unreadAfter && one.type === "message" && one.actorId !== actorId,
   );
 
   /**
@@ -45,9 +46,9 @@ export function layOut({ messages, newer }, pending, log, actorId, unreadAfter) 
     // One's own message keeps its key, and so its element, when it leaves the outbox.
     const key = message.clientMessageId ? `own ${message.clientMessageId}` : message.messageId;
     const [day, dayBefore] = [message, rows.at(-1)?.message].map((one) => one && new Date(one.time).toDateString());
-    if (day !== dayBefore && !(entry && dayBefore && message.time < String(rows.at(-1)?.message.time))) {
-      rows.push({ kind: "day", key: `day ${key}`, message });
-    }
+    // What has waited since yesterday still stands below today's messages.
+    const overtaken = entry && message.time < (rows.at(-1)?.message.time ?? "");
+    if (day !== dayBefore && !overtaken) rows.push({ kind: "day", key: `day ${key}`, message });
     if (message.messageId === firstUnread?.messageId) rows.push({ kind: "unread", key: "unread", message });
     if (message.type === "member") return void rows.push({ kind: "member", key, message });
     const above = rows.at(-1);

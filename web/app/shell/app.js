@@ -40,7 +40,7 @@ export class App {
       people: () => this.store.people,
       signOut: () => this.#signOut().catch(report),
       onMeChanged: (/** @type {import("../net/types.js").Me} */ me) => session.setMe(me),
-      openRoom: (/** @type {string | null} */ roomId) => (roomId ? this.open(roomId) : this.#go("#unread")),
+      openRoom: (/** @type {string | null} */ roomId) => this.#openNotified(roomId),
     };
     this.#sidebar = new Sidebar(this);
   }
@@ -93,6 +93,16 @@ export class App {
    */
   settings(show) {
     import("../settings/index.js").then(show).catch(report);
+  }
+
+  /**
+   * A notification may be ahead of a page that has just woken up.
+   * @param {string | null} roomId null for the newest unread room
+   */
+  async #openNotified(roomId) {
+    if (!roomId || !this.store.room(roomId)) await this.store.refresh();
+    if (roomId) this.open(roomId);
+    else this.#go("#unread");
   }
 
   /** @param {string} address */

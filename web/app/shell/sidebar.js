@@ -103,7 +103,7 @@ function roomLine(app, roomId) {
       room: { roomId, name: room.name, peer: room.peer },
       time: last ? brief(last.time) : "",
       preview: last
-        ? [sender, isolate(last.sensitive ? t("sensitive") : summary(last))].filter(Boolean).join(": ")
+        ? [sender, isolate(last.sensitive && !last.deleted ? t("sensitive") : summary(last))].filter(Boolean).join(": ")
         : "",
       typing: store.log(roomId).typing.size > 0,
       unread: room.unread,

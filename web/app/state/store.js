@@ -35,7 +35,9 @@ export class Store {
   #unsaved = new Set();
   /** @type {string | undefined} */
   #openId;
+  /** How many room lists have been asked for, and which was last taken: answers may cross. */
   #listings = 0;
+  #adopted = 0;
   #connection;
   #storage;
   #get;
@@ -131,8 +133,6 @@ export class Store {
       setTimeout(() => listing === this.#listings && this.refresh(failures + 1), backoff(failures));
     }
   }
-
-  #adopted = 0;
 
   async refreshPeople() {
     // Until this succeeds, people go by their usernames.
