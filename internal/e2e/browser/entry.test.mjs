@@ -119,6 +119,7 @@ browserTest("signing out warns of what is unsent, wipes local data, and reaches 
   const { scene, aiko, room } = await startTrip(t);
   const page = await scene.open(aiko, room);
   const other = await scene.tab(page.context(), room);
+  await page.bringToFront();
   await composer(page).fill("a draft");
   await button(page, "Settings").click();
   await page.getByRole("tab", { name: "Account" }).click();

@@ -7,6 +7,7 @@ import {
   button,
   composer,
   drawPicture,
+  keptOffline,
   loadedImages,
   marked,
   nudge,
@@ -156,8 +157,15 @@ browserTest("users' text stays text, and its direction stays its own", async (t)
     .waitFor();
   const [name, digits, word] = await positions(roomLink(page, markup).locator(".room-last"), "ש", "123", "left");
   assert.ok(name < digits && digits < word, "the name reordered the message beside it");
-  const [arabic] = await positions(bubble(page, "مرحبا"), "م");
-  assert.ok(arabic < (await bubble(page, "مرحبا").locator("time").boundingBox()).x);
+  const clock = bubble(page, "مرحبا").locator("time");
+  const [hours, minutes] = (await clock.innerText()).split(":");
+  const [first, last] = await positions(clock, `${hours}:`, `:${minutes}`);
+  assert.ok(first < last, "the text reversed the time beside it");
+  const inset = (text) =>
+    bubble(page, text)
+      .locator("time")
+      .evaluate((time) => time.closest(".bubble").getBoundingClientRect().right - time.getBoundingClientRect().right);
+  assert.ok(Math.abs((await inset("مرحبا")) - (await inset("123 left"))) < 1, "the text moved the time beside it");
 });
 
 browserTest("over plain HTTP on a LAN name and a subpath, text and photos work, and push is explained", async (t) => {
@@ -192,6 +200,7 @@ browserTest("the app opens offline with its history, and queues what is written"
   const page = await scene.open(boris, room, { serviceWorkers: "allow" });
   await say(hers, "remembered");
   await marked(hers, "remembered", "Read");
+  await keptOffline(page, "remembered");
   await page.evaluate(() => navigator.serviceWorker.ready);
   await hers.close();
   scene.proxy.down();

@@ -5,7 +5,16 @@
 import assert from "node:assert/strict";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { bubble, button, drawPicture, loadedImages, offline, roomLink, startTrip } from "./harness/app.mjs";
+import {
+  bubble,
+  button,
+  drawPicture,
+  keptOffline,
+  loadedImages,
+  offline,
+  roomLink,
+  startTrip,
+} from "./harness/app.mjs";
 import {
   LAN_NAME,
   NETWORK_ERRORS,
@@ -191,6 +200,7 @@ browserTest("the app is installable, opens offline, and stores no media or API a
   await controlled(page);
   await aiko.send(home, "kept", { attachments: [await aiko.upload((await drawPicture(page, 64, 48)).buffer)] });
   await becomes(() => loadedImages(bubble(page, "kept")), ["64×48"]);
+  await keptOffline(page, "kept");
   const devtools = await page.context().newCDPSession(page);
   const { installabilityErrors } = await devtools.send("Page.getInstallabilityErrors");
   assert.deepEqual(

@@ -1,6 +1,6 @@
 // What a person does in the app, and what they see.
 
-import { startScene } from "./index.mjs";
+import { becomes, startScene } from "./index.mjs";
 
 /** A scene in which Aiko owns the room "Trip", and Boris is a member. */
 export async function startTrip(t, options) {
@@ -27,6 +27,23 @@ export const marked = (page, text, mark) => bubble(page, text).getByRole("img", 
 export const roomLink = (page, name) => page.locator(".room", { has: page.locator(".room-name", { hasText: name }) });
 
 export const offline = (page) => page.locator(".app[data-connection=offline]").waitFor();
+
+/** Waits until the copy that the app keeps for offline use has some text. It is written a moment after the screen. */
+export function keptOffline(page, text) {
+  const copy = () =>
+    page.evaluate(async () => {
+      const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const [{ name }] = await indexedDB.databases();
+      const db = await result(indexedDB.open(name));
+      const logs = db
+        .transaction("cache")
+        .objectStore("cache")
+        .getAll(IDBKeyRange.lowerBound(["log"]));
+      db.close();
+      return JSON.stringify(await result(logs));
+    });
+  return becomes(async () => (await copy()).includes(JSON.stringify(text)), true);
+}
 
 /** Sends, and waits until the outbox has the message. */
 export async function say(page, text) {
