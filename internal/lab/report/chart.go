@@ -79,7 +79,7 @@ func plot(c finding.Chart) drawing {
 		for _, p := range s.Points {
 			at := func(score float64) string { return fmt.Sprint(x(p.X), ",", y(score)) }
 			path, upper, lower = append(path, at(p.Score)), append(upper, at(p.High)), append([]string{at(p.Low)}, lower...)
-			l.Dots = append(l.Dots, mark{x(p.X), y(p.Score), p.Label + ": " + p.Estimate.String()})
+			l.Dots = append(l.Dots, mark{x(p.X), y(p.Score), p.Label + ": " + p.String()})
 		}
 		l.Path, l.Band = strings.Join(path, " "), strings.Join(append(upper, lower...), " ")
 		needs := float64(34 + letter*uniseg.StringWidth(s.Name))

@@ -66,10 +66,10 @@ func TestAnAmbiguousDateIsNeverGuessed(t *testing.T) {
 	_, err := load(t, "t.csv", ambiguous)
 	require.ErrorContains(t, err, `line 2: "01/02/2026 09:00" could have the day or the month first`)
 
-	for order, days := range map[string]time.Duration{dayFirst: 28, monthFirst: 1} {
+	for order, span := range map[string]time.Duration{dayFirst: 28 * Day, monthFirst: Day} {
 		s, err := load(t, "s.yaml", "traffic: {trace: t.csv, date-order: "+order+"}", "t.csv", ambiguous)
 		require.NoError(t, err)
-		assert.Equal(t, days*Day, s.Span(), order)
+		assert.Equal(t, span, s.Span(), order)
 	}
 
 	s, err := load(t, "t.csv", ambiguous+"13/02/2026 09:00,r,a,z\n")

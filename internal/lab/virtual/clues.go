@@ -22,7 +22,7 @@ func windows(s disclosure.Schedule) []time.Duration {
 	widths := []time.Duration{time.Second, blur / 2, blur, 2 * blur, s.Delay + 2*time.Minute, s.Delay + 10*time.Minute}
 	for i := range widths {
 		if widths[i] = max(widths[i], time.Second); s.Slot > 0 {
-			widths[i] = (widths[i] + s.Slot - 1) / s.Slot * s.Slot
+			widths[i] = (widths[i] + s.Slot - 1).Truncate(s.Slot)
 		}
 	}
 	slices.Sort(widths)
@@ -66,7 +66,7 @@ func coincidences(arrivals []arrival, devices int, watched, width time.Duration)
 	var active []int
 	for _, shift := range []time.Duration{0, width / 2} {
 		for i := 0; i < len(arrivals); {
-			end := (arrivals[i].at+shift)/width*width + width - shift
+			end := (arrivals[i].at + shift).Truncate(width) + width - shift
 			for active = active[:0]; i < len(arrivals) && arrivals[i].at < end; i++ {
 				d := arrivals[i].device
 				if activity[d]++; activity[d] == 1 {
