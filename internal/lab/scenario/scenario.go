@@ -208,12 +208,17 @@ func (s *Scenario) checkSize() error {
 	return nil
 }
 
+// sameName overlooks the slips that would otherwise make two people of one: case, and a final full stop.
+func sameName(a, b string) bool {
+	return strings.EqualFold(strings.TrimRight(a, ".。"), strings.TrimRight(b, ".。"))
+}
+
 func (s *Scenario) person(name string) int {
-	return slices.IndexFunc(s.People, func(p Person) bool { return strings.EqualFold(p.Name, name) })
+	return slices.IndexFunc(s.People, func(p Person) bool { return sameName(p.Name, name) })
 }
 
 func (s *Scenario) room(name string) int {
-	return slices.IndexFunc(s.Rooms, func(r Room) bool { return strings.EqualFold(r.Name, name) })
+	return slices.IndexFunc(s.Rooms, func(r Room) bool { return sameName(r.Name, name) })
 }
 
 func newDevice() Device { return Device{WebPush, api.LevelContentFree} }

@@ -35,6 +35,7 @@ func TestATraceMeansTheSameHoweverItIsSaved(t *testing.T) {
 		strings.Replace(trace, lines[0], " Time ,ROOM,\"Sender\",Text,\n\n", 1),
 		lines[0] + lines[4] + lines[3] + lines[1] + lines[2],
 		strings.Replace(trace, "Café,ben", " CAFÉ\u00a0,\u200eben", 1),
+		strings.Replace(trace, "Work,ben", "Work,Ben.", 1),
 		"id,text,sender,room,time,date,photo\n1,\"one, \"\"two\"\"\nthree\",ana,Café,9:00:05,2026-01-31,no\n2,改札の前,ben,Café,9:02,2026-01-31\n3,,ben,Work,7:02 pm,2026-02-01,TRUE",
 	} {
 		texts[fmt.Sprint("layout ", i)] = text
