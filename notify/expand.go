@@ -14,7 +14,7 @@ const (
 	gatherFor = 100 * time.Millisecond
 	// These bound how long one batch keeps SQLite's only writer. A message's
 	// deliveries are never split, so the second can be passed.
-	maxOutboxBatch = 1000
+	maxOutboxBatch = 500
 	maxQueuedBatch = 500
 	// fewListeners is up to how many listeners it is cheaper to ask whether
 	// each is in a room than to ask for all of its members.
@@ -150,8 +150,7 @@ func (s *Service) queue(ctx context.Context, batch []expansion) (taken int, err 
 	}
 	queued := 0
 	err = s.db.Write(ctx, func(tx *db.Tx) error {
-		mine, err := db.Column[string](tx, `DELETE FROM push_outbox WHERE message_id IN (
-			SELECT message_id FROM push_outbox WHERE message_id`+tx.In("$1")+tx.SkipLocked()+`) RETURNING message_id`, db.List(ids))
+		mine, err := takeFromOutbox(tx, ids)
 		taken = len(mine)
 		slices.Sort(mine)
 		for _, e := range batch {
@@ -175,4 +174,14 @@ func (s *Service) queue(ctx context.Context, batch []expansion) (taken int, err 
 		s.metrics.queued.Add(float64(queued))
 	}
 	return taken, err
+}
+
+// takeFromOutbox deletes rows, and returns those that no other node had taken.
+func takeFromOutbox(tx *db.Tx, ids []string) ([]string, error) {
+	if !tx.Postgres() { // There is no other node, and asking would keep sends waiting twice as long.
+		tx.Queue(`DELETE FROM push_outbox WHERE message_id`+tx.In("$1"), db.List(ids))
+		return ids, nil
+	}
+	return db.Column[string](tx, `DELETE FROM push_outbox WHERE message_id IN (
+		SELECT message_id FROM push_outbox WHERE message_id`+tx.In("$1")+tx.SkipLocked()+`) RETURNING message_id`, db.List(ids))
 }

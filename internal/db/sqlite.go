@@ -85,6 +85,8 @@ func createSQLite(dir string) (string, error) {
 		RawQuery: url.Values{"_txlock": {"immediate"}, "_pragma": {
 			busyTimeout, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
 			"foreign_keys(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
+			// A checkpoint runs inside a commit. At the usual 1,000 pages, one in thirty busy acks waits for one.
+			"wal_autocheckpoint(8000)",
 			"max_page_count(218103807)", // See unallocated.
 		}}.Encode(),
 	}

@@ -39,12 +39,6 @@ CREATE TABLE push_quiet_hours (
     hours    TEXT NOT NULL -- JSON, as the API gives it
 );
 
--- A row commits with its message, and goes when its deliveries are made.
-CREATE TABLE push_outbox (
-    message_id TEXT PRIMARY KEY,
-    room_id    TEXT NOT NULL
-);
-
 -- The queue and, once a row has ended, the record of what was decided. It
 -- holds no text, name or endpoint.
 CREATE TABLE push_deliveries (
