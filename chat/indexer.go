@@ -20,6 +20,9 @@ const (
 	indexStep     = 1000
 	indexBusyStep = 25
 	indexRest     = 19
+	// At indexFlood events a second such steps fall behind whatever they do, and
+	// only delay acks. The indexer then takes one for each indexDelay.
+	indexFlood = 2000
 )
 
 // indexer brings the search index up to the logs, after the commit and not in
@@ -28,21 +31,24 @@ type indexer struct {
 	db   *db.DB
 	log  *slog.Logger
 	wake bell
+	// rest is indexRest, but in tests.
+	rest int
 	// soiled rings when erased text may be in the database's files.
 	soiled bell
-	// written is set by each commit.
-	written atomic.Bool
+	// written counts the events committed since counted.
+	written atomic.Int64
+	counted time.Time
 }
 
 func newIndexer(d *db.DB, log *slog.Logger) *indexer {
-	x := &indexer{db: d, log: log, wake: newBell(), soiled: newBell()}
+	x := &indexer{db: d, log: log, rest: indexRest, wake: newBell(), soiled: newBell()}
 	x.wake.ring()
 	x.erased() // The last run may have ended between an erasure and its scrub.
 	return x
 }
 
-func (x *indexer) appended() {
-	x.written.Store(true)
+func (x *indexer) appended(events int) {
+	x.written.Add(int64(events))
 	x.wake.ring()
 }
 
@@ -61,7 +67,7 @@ func (x *indexer) scrub(ctx context.Context) {
 			x.log.Debug("erased text may still be in the database's files; trying again", "error", err)
 			x.erased()
 		}
-		sleep(ctx, max(indexDelay, indexRest*time.Since(start)))
+		sleep(ctx, max(indexDelay, time.Duration(x.rest)*time.Since(start)))
 	}
 }
 
@@ -83,15 +89,21 @@ func (x *indexer) run(ctx context.Context) {
 func (x *indexer) follow(ctx context.Context, roomID string) {
 	for begun := time.Now(); time.Since(begun) < indexDelay; {
 		size, rest := int64(indexStep), 0
-		if x.written.Swap(false) {
-			size, rest = indexBusyStep, indexRest
+		written, start, more := x.written.Swap(0), time.Now(), false
+		if written > 0 {
+			size, rest = indexBusyStep, x.rest
 		}
-		start, more := time.Now(), false
+		flooded := float64(written) > indexFlood*start.Sub(x.counted).Seconds()
+		x.counted = start
 		attempt(ctx, x.log, "index messages", func(ctx context.Context) (err error) {
 			more, err = x.step(ctx, roomID, size)
 			return err
 		})
-		if !more || !sleep(ctx, min(time.Duration(rest)*time.Since(start), indexDelay)) {
+		pause := min(time.Duration(rest)*time.Since(start), indexDelay)
+		if flooded {
+			pause = indexDelay
+		}
+		if !more || !sleep(ctx, pause) {
 			return
 		}
 	}

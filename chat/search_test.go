@@ -13,6 +13,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/db/dbtest"
 	"github.com/hagaki/hagaki/internal/e2e/rig"
 	"github.com/hagaki/hagaki/internal/testenv"
 )
@@ -84,7 +85,8 @@ func TestDeletedAndReplacedTextLeavesTheIndex(t *testing.T) {
 // pages, which is where a stale copy could be left.
 func TestErasedTextLeavesSQLitesFiles(t *testing.T) {
 	t.Parallel()
-	s := startNode(t, db.Config{Dir: t.TempDir()}).scene()
+	// On a slow machine, resting in proportion would outlast the test.
+	s := startNode(t, db.Config{Dir: t.TempDir()}, func(s *Service) { s.indexer.rest = 0 }).scene()
 	random := rand.New(rand.NewPCG(3, 4))
 	text := func(marker string) string {
 		return strings.Repeat(marker+" ", 1+random.IntN([]int{3, 30, 30, 600}[random.IntN(4)]))
@@ -115,6 +117,7 @@ func TestErasedTextLeavesSQLitesFiles(t *testing.T) {
 	rig.Until(t, "no file holds erased text", func() bool { return !holds("gone[12]") })
 	assert.True(t, holds("kept"))
 	var verdict string
-	require.NoError(t, s.db.QueryRow(t.Context(), `PRAGMA integrity_check`).Scan(&verdict))
+	// New connections: on one that has searched, FTS5 checks against the segments it saw then.
+	require.NoError(t, dbtest.Open(t, s.cfg).QueryRow(t.Context(), `PRAGMA integrity_check`).Scan(&verdict))
 	assert.Equal(t, "ok", verdict)
 }
