@@ -16,7 +16,7 @@ type feed struct {
 	seq      int64
 	watchers map[*watcher]struct{}
 	// The last presence frame, and when the next may be sent.
-	shown     []byte
+	shown     framed
 	showAfter time.Time
 }
 
@@ -48,17 +48,17 @@ type item struct {
 	// seq is 0 for a relayed frame, which skips the person in except.
 	seq    int64
 	except string
-	frame  []byte
+	frame  framed
 	// own is the frame for the device that sent the command.
 	device string
-	own    func() []byte
+	own    func() framed
 	// expels is the person whose membership ends with this event.
 	expels string
 }
 
 func newItem(e *record) *item {
-	it := &item{seq: e.Seq, frame: encode(&e.Event), device: e.device}
-	it.own = func() []byte { return encode(e.seenBy(e.device)) }
+	it := &item{seq: e.Seq, frame: frame(&e.Event), device: e.device}
+	it.own = func() framed { return frame(e.seenBy(e.device)) }
 	if e.Change == changeRemoved || e.Change == changeLeft {
 		it.expels = e.Subject
 	}
@@ -129,28 +129,42 @@ func (f *feed) deliver(events []record) bool {
 	return true
 }
 
-func (f *feed) relay(except string, frame []byte) {
+func (f *feed) relay(except string, frame framed) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.offer([]*item{{except: except, frame: frame}})
 }
 
+// offer joins the items once for all the watchers that get them as they are.
+// Going through the items for each watcher took a fifth of a fan-out's CPU.
 func (f *feed) offer(items []*item) {
-	scratch := make([][]byte, 0, len(items))
+	if len(items) == 0 {
+		return
+	}
+	var all framed
+	// singled has the people and devices that some item treats differently.
+	singled := map[string]bool{}
+	for _, it := range items {
+		all = append(all, it.frame...)
+		singled[it.except], singled[it.device], singled[it.expels] = true, true, true
+	}
 	for w := range f.watchers {
-		switch w.state {
-		case holding:
+		switch session := &w.socket.session; {
+		case w.state == holding:
 			w.held = append(w.held, items...)
-		case live:
-			f.send(w, items, scratch)
-		case paused, ended:
+		case w.state != live:
+		case items[0].seq < w.next || singled[session.ActorID] || singled[session.DeviceID]:
+			f.send(w, items)
+		default:
+			w.socket.push(all)
 		}
 	}
 }
 
 // send gives a live watcher its share of items. A removal takes effect at its
 // place in the log, so on every node nothing later reaches that person.
-func (f *feed) send(w *watcher, items []*item, frames [][]byte) {
+func (f *feed) send(w *watcher, items []*item) {
+	var frames []framed
 	session := &w.socket.session
 	for _, it := range items {
 		switch {
@@ -184,7 +198,7 @@ func (w *watcher) hold() {
 // resume sends the frames of a snapshot that ended at through. If that was the
 // end of the log, the watcher goes live with what it held; if not, it pauses.
 // It reports whether another snapshot is needed.
-func (w *watcher) resume(frames [][]byte, through int64, caughtUp bool) (again bool) {
+func (w *watcher) resume(frames []framed, through int64, caughtUp bool) (again bool) {
 	f := w.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -196,7 +210,7 @@ func (w *watcher) resume(frames [][]byte, through int64, caughtUp bool) (again b
 	w.socket.pushHistory(frames)
 	if caughtUp {
 		w.state, w.next = live, through+1
-		f.send(w, held, nil)
+		f.send(w, held)
 		f.presence.touch(f.roomID)
 	}
 	return !caughtUp
@@ -208,8 +222,8 @@ func (w *watcher) active() bool {
 	return w.state != ended
 }
 
-func leftFrame(roomID, reason string) []byte {
-	return encode(struct {
+func leftFrame(roomID, reason string) framed {
+	return frame(struct {
 		Type   string `json:"type"`
 		RoomID string `json:"roomId"`
 		Reason string `json:"reason"`

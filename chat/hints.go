@@ -87,6 +87,6 @@ func (s *socket) hint() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.hinter, s.lastHint = nil, time.Now()
-		s.enqueue([]byte(`{"type":"rooms"}`))
+		s.enqueue(frameText([]byte(`{"type":"rooms"}`)))
 	})
 }

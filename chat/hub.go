@@ -198,8 +198,8 @@ func relayPayload(roomID, except string, frame any) string {
 
 func (h *hub) relay(payload string) {
 	roomID, rest, _ := strings.Cut(payload, " ")
-	except, frame, _ := strings.Cut(rest, " ")
+	except, message, _ := strings.Cut(rest, " ")
 	if f := h.feed(roomID); f != nil {
-		f.relay(except, []byte(frame))
+		f.relay(except, frameText([]byte(message)))
 	}
 }

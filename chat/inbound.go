@@ -93,8 +93,8 @@ func salvage(data []byte) (c api.Command) {
 	return c
 }
 
-func (s *socket) errorFrame(c *api.Command, err error) []byte {
-	return encode(errorFrame{"error", c.RoomID, c.ClientMessageID, httpx.Public(s.chat.log, err)})
+func (s *socket) errorFrame(c *api.Command, err error) framed {
+	return frame(errorFrame{"error", c.RoomID, c.ClientMessageID, httpx.Public(s.chat.log, err)})
 }
 
 func (s *socket) handle(c *api.Command) error {
@@ -107,7 +107,7 @@ func (s *socket) handle(c *api.Command) error {
 	allowed := 0
 	switch c.Type {
 	case "ping":
-		s.push([]byte(`{"type":"pong"}`))
+		s.push(frameText([]byte(`{"type":"pong"}`)))
 		return nil
 	case typeSend, typeEdit, typeDelete, typeReact, typeReceipt:
 		act, allowed = s.submit, maxInFlight-1
@@ -151,11 +151,11 @@ func (s *socket) submit(c *api.Command) error {
 	}
 	w := &write{Command: *c, from: s.session}
 	w.answer = func(ack api.Ack, err error) {
-		var frames [][]byte
+		var frames []framed
 		if err != nil {
 			frames = append(frames, s.errorFrame(&w.Command, err))
 		} else if w.Type != typeReceipt {
-			frames = append(frames, encode(ack))
+			frames = append(frames, frame(ack))
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()

@@ -97,6 +97,6 @@ func (s *Service) inRoom(ctx context.Context, roomID string, work func(*roomLog)
 func (s *Service) announce(room *roomLog) {
 	if len(room.appended) > 0 {
 		s.hub.publish(room.id, room.appended)
-		s.indexer.appended()
+		s.indexer.appended(len(room.appended))
 	}
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"net"
 	"time"
 
 	"github.com/coder/websocket"
@@ -17,7 +18,7 @@ const (
 
 // outbound is what waits to be written to a socket, whose lock guards it.
 type outbound struct {
-	queue   [][]byte
+	queue   net.Buffers
 	backlog int
 	// history is set while a history frame waits. Such frames can be large, so
 	// they are paced by awaitHistoryTaken and not counted in the backlog.
@@ -38,7 +39,7 @@ type closing struct {
 
 // push queues frames, and never blocks. A reader that is too far behind is
 // closed in place of being given a gap.
-func (s *socket) push(frames ...[]byte) {
+func (s *socket) push(frames ...framed) {
 	if len(frames) == 0 {
 		return
 	}
@@ -47,7 +48,7 @@ func (s *socket) push(frames ...[]byte) {
 	s.enqueue(frames...)
 }
 
-func (s *socket) enqueue(frames ...[]byte) {
+func (s *socket) enqueue(frames ...framed) {
 	if s.closing != nil && (s.closing.cut || s.closing.sent) {
 		return
 	}
@@ -56,14 +57,13 @@ func (s *socket) enqueue(frames ...[]byte) {
 		s.close(closing{code: websocket.StatusTryAgainLater, reason: "too slow: reconnect and resume", grace: slowGrace, cut: true})
 		return
 	}
-	s.queue = append(s.queue, frames...)
-	for _, frame := range frames {
-		s.backlog += len(frame)
+	for _, f := range frames {
+		s.queue, s.backlog = append(s.queue, f), s.backlog+len(f)
 	}
 	s.wake()
 }
 
-func (s *socket) pushHistory(frames [][]byte) {
+func (s *socket) pushHistory(frames []framed) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before := s.backlog
@@ -125,10 +125,9 @@ func (s *socket) wake() {
 func (s *socket) write() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var spare [][]byte
 	for len(s.queue) > 0 {
 		frames := s.queue
-		s.queue, s.backlog = spare[:0], 0
+		s.queue, s.backlog = nil, 0
 		if s.history {
 			s.history = false
 			s.changed.Broadcast()
@@ -136,11 +135,10 @@ func (s *socket) write() {
 		s.mu.Unlock()
 		err := s.wire.send(frames)
 		s.mu.Lock()
-		if spare = frames; err != nil {
+		if err != nil {
 			s.close(closing{code: websocket.StatusInternalError, cut: true})
 		}
 	}
-	s.queue = nil
 	if s.mustSendClose() {
 		s.closing.sent = true
 		code, reason := s.closing.code, s.closing.reason

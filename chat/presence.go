@@ -107,12 +107,12 @@ func (p *presence) has(roomID, actorID string) bool {
 	return p.rooms[roomID][actorID] != nil
 }
 
-func (p *presence) frame(roomID string) []byte {
+func (p *presence) frame(roomID string) framed {
 	p.mu.Lock()
 	actors := slices.AppendSeq([]string{}, maps.Keys(p.rooms[roomID]))
 	p.mu.Unlock()
 	slices.Sort(actors)
-	return encode(struct {
+	return frame(struct {
 		Type   string   `json:"type"`
 		RoomID string   `json:"roomId"`
 		Actors []string `json:"actors"`

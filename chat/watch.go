@@ -68,7 +68,7 @@ type replay struct {
 	first  bool
 
 	// What the last snapshot made, and the seq that it reached.
-	frames   [][]byte
+	frames   []framed
 	after    int64
 	caughtUp bool
 }
@@ -102,12 +102,12 @@ func (r *replay) next(tx *db.Tx) error {
 		}
 		history.More = history.Through < at.seq
 	}
-	r.frames, r.after, r.caughtUp = [][]byte{encode(history)}, history.Through, history.Through == at.seq
+	r.frames, r.after, r.caughtUp = []framed{frame(history)}, history.Through, history.Through == at.seq
 	if !r.caughtUp {
 		return nil
 	}
 	receipts, err := roomMarks(tx, at.roomID, session.ActorID)
-	r.frames = append(r.frames, encode(joinedFrame{"joined", at.roomID, receipts}))
+	r.frames = append(r.frames, frame(joinedFrame{"joined", at.roomID, receipts}))
 	return err
 }
 

@@ -16,25 +16,21 @@ const (
 	readBuffer    = 512
 	controlBuffer = 128
 
-	flushSize = 64 << 10
-
 	// The first byte of a final text frame, and of a close frame (RFC 6455, 5.2).
 	textFrame  = 0x81
 	closeFrame = 0x88
 )
 
 // wire is a socket's connection. The library reads it, and writes its control
-// frames. Messages are framed here, so that many leave in one system call, and
-// because the library's locks cost more for each message than all the rest of
-// a fan-out.
+// frames. Messages are framed here, so that a room's watchers share the bytes
+// and many leave in one system call, and because the library's locks cost more
+// for each message than all the rest of a fan-out.
 type wire struct {
 	net.Conn
 
 	mu        sync.Mutex
 	closeSent bool
 }
-
-var sendBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // upgrade accepts a WebSocket over a wire. On failure it has answered.
 func upgrade(w http.ResponseWriter, r *http.Request) (*websocket.Conn, *wire, error) {
@@ -62,37 +58,35 @@ func (h *wireHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	return h.wire, bufio.NewReadWriter(reader, bufio.NewWriterSize(h.wire, controlBuffer)), nil
 }
 
-// Write takes whole frames, and none after a close frame.
+// Write takes the library's frames, whole.
 func (c *wire) Write(frames []byte) (int, error) {
+	if err := c.send(net.Buffers{frames}); err != nil {
+		return 0, err
+	}
+	return len(frames), nil
+}
+
+// send writes whole frames, and none after a close frame.
+func (c *wire) send(frames net.Buffers) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closeSent {
-		return 0, net.ErrClosed
+		return net.ErrClosed
 	}
-	c.closeSent = len(frames) > 0 && frames[0] == closeFrame
-	return c.Conn.Write(frames)
+	c.closeSent = len(frames[0]) > 0 && frames[0][0] == closeFrame
+	_, err := frames.WriteTo(c.Conn)
+	return err
 }
 
-// send writes text messages.
-func (c *wire) send(messages [][]byte) error {
-	buffer := sendBuffers.Get().(*[]byte)
-	defer sendBuffers.Put(buffer)
-	for len(messages) > 0 {
-		out := (*buffer)[:0]
-		for ; len(messages) > 0 && len(out) < flushSize; messages = messages[1:] {
-			out = appendText(out, messages[0])
-		}
-		if cap(out) <= 2*flushSize {
-			*buffer = out
-		}
-		if _, err := c.Write(out); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// framed is one or more text messages as they go on the wire. It is never
+// changed, since sockets share it.
+type framed []byte
 
-func appendText(out, message []byte) []byte {
+// frame makes a message of v's JSON.
+func frame(v any) framed { return frameText(encode(v)) }
+
+func frameText(message []byte) framed {
+	out := make(framed, 0, 10+len(message))
 	switch n := len(message); {
 	case n < 126:
 		out = append(out, textFrame, byte(n))

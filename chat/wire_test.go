@@ -16,18 +16,24 @@ import (
 
 func TestMessagesOfEveryLengthAreFramedAndNoneFollowsAClose(t *testing.T) {
 	var messages [][]byte
-	for _, n := range []int{0, 125, 126, 127, 1<<16 - 1, 1 << 16, 3 * flushSize, 1} {
+	for _, n := range []int{0, 125, 126, 127, 1<<16 - 1, 1 << 16, 3 << 16, 1} {
 		messages = append(messages, bytes.Repeat([]byte{'x'}, n))
+	}
+	frames := func() (all net.Buffers) {
+		for _, m := range messages {
+			all = append(all, frameText(m))
+		}
+		return all
 	}
 	afterClose := make(chan error)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ws, conn, err := upgrade(w, r)
 		if assert.NoError(t, err) {
 			defer ws.CloseNow()
-			assert.NoError(t, conn.send(messages))
+			assert.NoError(t, conn.send(frames()))
 			_, err = conn.Write([]byte{closeFrame, 0})
 			assert.NoError(t, err)
-			afterClose <- conn.send(messages)
+			afterClose <- conn.send(frames())
 		}
 	}))
 	defer server.Close()
