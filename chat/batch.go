@@ -29,19 +29,28 @@ type entry struct {
 	key string
 }
 
-func newBatch(tx *db.Tx, limit *httpx.Limiter, writes []*write) *batch {
-	b := &batch{
-		tx: tx, limit: limit, entries: make([]entry, len(writes)),
-		rooms: map[string]*roomLog{}, roles: make(map[[2]string]string, len(writes)), placed: make(map[string]place, len(writes)),
-	}
-	for i, w := range writes {
-		b.entries[i] = entry{write: w, key: w.retryKey()}
-		b.rooms[w.RoomID] = nil
-	}
-	return b
+func newBatch(tx *db.Tx, limit *httpx.Limiter) *batch {
+	return &batch{tx: tx, limit: limit, rooms: map[string]*roomLog{}, roles: map[[2]string]string{}, placed: map[string]place{}}
 }
 
-func (b *batch) run() error {
+// lock queues the locks of the commands' rooms, in ID order so that nodes cannot deadlock.
+func (b *batch) lock(writes []*write) {
+	for _, w := range writes {
+		b.rooms[w.RoomID] = nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(b.rooms)) {
+		b.rooms[id] = lockRoom(b.tx, id)
+	}
+}
+
+func (b *batch) locks(w *write) bool { return b.rooms[w.RoomID] != nil }
+
+// run applies commands whose rooms b locks.
+func (b *batch) run(writes []*write) error {
+	b.entries = make([]entry, len(writes))
+	for i, w := range writes {
+		b.entries[i] = entry{write: w, key: w.retryKey()}
+	}
 	if err := b.load(); err != nil {
 		return err
 	}
@@ -58,12 +67,8 @@ func (b *batch) run() error {
 	return nil
 }
 
-// load locks the rooms, in ID order so that nodes cannot deadlock, and then
-// looks up every key and role. On PostgreSQL that is one round trip.
+// load looks up every key and role. On PostgreSQL that is one round trip.
 func (b *batch) load() error {
-	for _, id := range slices.Sorted(maps.Keys(b.rooms)) {
-		b.rooms[id] = lockRoom(b.tx, id)
-	}
 	var keys []string
 	senders := map[string][]string{}
 	for _, e := range b.entries {

@@ -120,17 +120,22 @@ func TestServerOwnedFieldsAreIgnored(t *testing.T) {
 	})
 }
 
-// commitTogether puts commands through the writer as one batch.
-func (s *scene) commitTogether(who *rig.Client, commands ...api.Command) []outcome {
-	outcomes := make([]outcome, len(commands))
-	var writes []*write
+// writes makes commands ready for a writer, whose answers will be in outcomes.
+func (s *scene) writes(who *rig.Client, commands ...api.Command) (writes []*write, outcomes []outcome) {
+	outcomes = make([]outcome, len(commands))
 	for i, c := range commands {
 		writes = append(writes, &write{
 			Command: s.command(c), from: auth.Session{ActorID: who.ActorID, DeviceID: who.DeviceID},
 			expires: time.Now().Add(time.Hour), answer: func(ack api.Ack, err error) { outcomes[i] = outcome{ack, err} },
 		})
 	}
-	s.writer.commit(s.t.Context(), writes)
+	return writes, outcomes
+}
+
+// commitTogether puts commands through a writer as one batch.
+func (s *scene) commitTogether(who *rig.Client, commands ...api.Command) []outcome {
+	writes, outcomes := s.writes(who, commands...)
+	newWriter(s.Service).commit(s.t.Context(), writes)
 	return outcomes
 }
 
@@ -169,6 +174,34 @@ func TestACommandThatBreaksTheTransactionFailsAlone(t *testing.T) {
 		assert.EqualValues(t, 2, outcomes[2].ack.Seq)
 		assert.Equal(t, 2, s.count(`push_outbox`))
 	})
+}
+
+func TestLateCommandsJoinABatchInOrderAndOnlyForItsRooms(t *testing.T) {
+	for _, lateText := range []string{"late", "first"} {
+		t.Run(lateText, func(t *testing.T) {
+			inScene(t, func(t *testing.T, s *scene) {
+				_, err := s.db.Exec(t.Context(), `CREATE UNIQUE INDEX trap ON events (text)`)
+				require.NoError(t, err)
+				send := func(text string) api.Command { return api.Command{Type: typeSend, Text: text} }
+				writes, outcomes := s.writes(s.ana, send("first"), send(lateText), send("elsewhere"), send("behind that"))
+				writes[2].RoomID = s.ana.CreateRoom("other")
+				q := newWriter(s.Service)
+				for _, w := range writes[1:] {
+					require.NoError(t, q.submit(w))
+				}
+				q.commit(t.Context(), writes[:1])
+
+				assert.EqualValues(t, 1, outcomes[0].ack.Seq)
+				if lateText == "late" {
+					assert.EqualValues(t, 2, outcomes[1].ack.Seq)
+				} else {
+					assert.Equal(t, "failed", outcomes[1].name(), "one that breaks the transaction is answered too")
+				}
+				assert.Equal(t, []outcome{{}, {}}, outcomes[2:])
+				assert.Equal(t, writes[2:], q.take(maxBatch, func(*write) bool { return true }))
+			})
+		})
+	}
 }
 
 func TestAFullQueueRefusesAtOnce(t *testing.T) {

@@ -23,6 +23,8 @@ type writer struct {
 	mu      sync.RWMutex
 	stopped bool
 	queue   chan *write
+	// next has left the queue, and is in no batch yet. Only run's goroutine uses it.
+	next *write
 }
 
 func newWriter(s *Service) *writer {
@@ -61,13 +63,29 @@ func (q *writer) run(ctx context.Context) {
 		q.stopped = true
 		close(q.queue)
 	})
-	for first := range q.queue {
-		batch := []*write{first}
-		for range min(len(q.queue), maxBatch-1) {
-			batch = append(batch, <-q.queue)
+	for {
+		if q.next == nil {
+			if q.next = <-q.queue; q.next == nil {
+				return
+			}
 		}
-		q.commit(context.WithoutCancel(ctx), batch)
+		q.commit(context.WithoutCancel(ctx), q.take(maxBatch, func(*write) bool { return true }))
 	}
+}
+
+// take returns up to limit of the commands that are waiting now, and stops at
+// the first that does not fit.
+func (q *writer) take(limit int, fits func(*write) bool) (taken []*write) {
+	for len(taken) < limit {
+		if q.next == nil && len(q.queue) > 0 {
+			q.next = <-q.queue
+		}
+		if q.next == nil || !fits(q.next) {
+			break
+		}
+		taken, q.next = append(taken, q.next), nil
+	}
+	return taken
 }
 
 func (q *writer) commit(ctx context.Context, batch []*write) {
@@ -81,7 +99,7 @@ func (q *writer) commit(ctx context.Context, batch []*write) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, workTimeout)
 	defer cancel()
-	err := q.try(ctx, batch)
+	batch, err := q.try(ctx, batch, maxBatch)
 	if err == nil {
 		return
 	}
@@ -89,22 +107,33 @@ func (q *writer) commit(ctx context.Context, batch []*write) {
 	// If the database answers, one command may be the cause: spare its neighbours.
 	alone := len(batch) > 1 && q.chat.db.Ping(ctx) == nil
 	for _, w := range batch {
-		if !alone || q.try(ctx, []*write{w}) != nil {
+		if alone {
+			_, err = q.try(ctx, []*write{w}, 1)
+		}
+		if err != nil {
 			q.answer(w, outcome{err: api.Errorf(api.CodeUnavailable, "The server could not tell whether this was stored. Send it again.")})
 		}
 	}
 }
 
-// try answers the whole batch, or fails and answers none of it.
-func (q *writer) try(ctx context.Context, writes []*write) error {
+// try answers the whole batch, or fails and answers none of it. It returns the
+// batch, which it may have filled up to limit.
+func (q *writer) try(ctx context.Context, writes []*write, limit int) ([]*write, error) {
 	start := time.Now()
 	var b *batch
 	err := q.chat.db.Write(ctx, func(tx *db.Tx) error {
-		b = newBatch(tx, q.chat.events, writes)
-		return b.run()
+		b = newBatch(tx, q.chat.events)
+		b.lock(writes)
+		if err := tx.Flush(); err != nil {
+			return err
+		}
+		// What came during the wait for the locks joins in. Left for the next
+		// batch, it would halve the commands for which a node holds a busy room.
+		writes = append(writes, q.take(limit-len(writes), b.locks)...)
+		return b.run(writes)
 	})
 	if err != nil {
-		return err
+		return writes, err
 	}
 	q.chat.metrics.batch.Observe(float64(len(writes)))
 	q.chat.metrics.commit.Observe(time.Since(start).Seconds())
@@ -114,7 +143,7 @@ func (q *writer) try(ctx context.Context, writes []*write) error {
 	for _, e := range b.entries {
 		q.answer(e.write, e.outcome)
 	}
-	return nil
+	return writes, nil
 }
 
 func (q *writer) answer(w *write, o outcome) {
