@@ -12,9 +12,9 @@ import (
 
 const (
 	erasePoll = 5 * time.Second
-	// eraseStep is how many events one transaction deals with, so that sends can
+	// expireStep is how many events one transaction expires, so that sends can
 	// take turns with it.
-	eraseStep = 200
+	expireStep = 200
 )
 
 // erase removes deleted rooms, and messages that have outlived their room's
@@ -68,7 +68,7 @@ func (room *roomLog) expire(now time.Time) error {
 	if err := room.tx.QueryRow(`SELECT expired_seq, retention FROM rooms WHERE id = $1`, room.id).Scan(&done, &retention); err != nil {
 		return err
 	}
-	next, err := head{roomID: room.id}.replay(room.tx, done, eraseStep)
+	next, err := head{roomID: room.id}.replay(room.tx, done, expireStep)
 	if err != nil || retention == 0 {
 		return err
 	}
@@ -101,7 +101,7 @@ func purge(tx *db.Tx, roomID string) error {
 	if err != nil && !errors.Is(err, db.ErrNoRows) {
 		return err
 	}
-	from, through := done+1, done+eraseStep
+	from, through := done+1, done+search.RemoveStep
 	search.Remove(tx, roomID, from, through)
 	tx.Queue(`DELETE FROM reactions WHERE room_id = $1 AND target_seq BETWEEN $2 AND $3`, roomID, from, through)
 	tx.Queue(`DELETE FROM events WHERE room_id = $1 AND seq BETWEEN $2 AND $3`, roomID, from, through)

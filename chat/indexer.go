@@ -23,6 +23,8 @@ const (
 	// At indexFlood events a second such steps fall behind whatever they do, and
 	// only delay acks. The indexer then takes one for each indexDelay.
 	indexFlood = 2000
+	// indexBytes ends a step early, since its time goes by text and not by events.
+	indexBytes = 256 << 10
 )
 
 // indexer brings the search index up to the logs, after the commit and not in
@@ -130,14 +132,30 @@ func (x *indexer) step(ctx context.Context, roomID string, size int64) (more boo
 		if err != nil || len(events) == 0 {
 			return err
 		}
-		more = int64(len(events)) == size
-		search.Advance(tx, roomID, events[len(events)-1].Seq)
-		return x.apply(tx, roomID, done, events)
+		taken := oneStepOf(events)
+		more = int64(len(events)) == size || len(taken) < len(events)
+		search.Advance(tx, roomID, taken[len(taken)-1].Seq)
+		return x.apply(tx, roomID, done, taken)
 	})
 	if errors.Is(err, db.ErrNoRows) {
 		return false, nil
 	}
 	return more, err
+}
+
+// oneStepOf cuts events where they amount to as much work as sends should wait for.
+func oneStepOf(events []record) []record {
+	bytes, removals := 0, 0
+	for i := range events {
+		bytes += len(events[i].Text)
+		if events[i].Type == typeEdit || events[i].Type == typeDelete {
+			removals++
+		}
+		if bytes >= indexBytes || removals == search.RemoveStep {
+			return events[:i+1]
+		}
+	}
+	return events
 }
 
 // apply indexes the present text of each message that the events make or change.

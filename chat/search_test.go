@@ -1,10 +1,9 @@
 package chat
 
 import (
-	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,10 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
-	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/db/dbtest"
 	"github.com/hagaki/hagaki/internal/e2e/rig"
-	"github.com/hagaki/hagaki/internal/testenv"
+	"github.com/hagaki/hagaki/internal/search"
 )
 
 // find searches, once the index has caught up. More is further parameters.
@@ -81,43 +78,27 @@ func TestDeletedAndReplacedTextLeavesTheIndex(t *testing.T) {
 	})
 }
 
-// Many edits and deletions of mixed lengths make SQLite move rows between
-// pages, which is where a stale copy could be left.
-func TestErasedTextLeavesSQLitesFiles(t *testing.T) {
+func TestAStepOfTheIndexIsBoundedByItsWork(t *testing.T) {
 	t.Parallel()
-	// On a slow machine, resting in proportion would outlast the test.
-	s := startNode(t, db.Config{Dir: t.TempDir()}, func(s *Service) { s.indexer.rest = 0 }).scene()
-	random := rand.New(rand.NewPCG(3, 4))
-	text := func(marker string) string {
-		return strings.Repeat(marker+" ", 1+random.IntN([]int{3, 30, 30, 600}[random.IntN(4)]))
+	taken := func(eventType, text string) int {
+		return len(oneStepOf(slices.Repeat([]record{{Event: api.Event{Type: eventType, Text: text}}}, indexStep)))
 	}
-	var sends []api.Command
-	for range 600 {
-		sends = append(sends, api.Command{Type: typeSend, Text: text("gone1")})
-	}
-	sent := s.commitTogether(s.ana, sends...)
-	s.find(s.ana, "gone1")
-	for _, marker := range []string{"gone2", "kept"} {
-		var changes []api.Command
-		for _, i := range random.Perm(len(sent)) {
-			c := api.Command{Type: typeEdit, Target: sent[i].ack.MessageID, Text: text(marker)}
-			if i%3 == 0 {
-				c.Type = typeDelete
-			}
-			changes = append(changes, c)
-		}
-		s.commitTogether(s.ana, changes...)
-	}
-	require.NotEmpty(t, s.find(s.ana, "kept").Messages)
+	assert.Equal(t, indexStep, taken(typeMessage, "a few words"))
+	assert.Equal(t, 11, taken(typeMessage, strings.Repeat("語", maxText)))
+	assert.Equal(t, search.RemoveStep, taken(typeEdit, ""))
+	assert.Equal(t, search.RemoveStep, taken(typeDelete, ""))
+}
 
-	// Another process reads the files: closing one here would drop SQLite's locks on it.
-	holds := func(pattern string) bool {
-		return exec.CommandContext(t.Context(), testenv.Program(t, "grep"), "-rq", pattern, s.cfg.Dir).Run() == nil
-	}
-	rig.Until(t, "no file holds erased text", func() bool { return !holds("gone[12]") })
-	assert.True(t, holds("kept"))
-	var verdict string
-	// New connections: on one that has searched, FTS5 checks against the segments it saw then.
-	require.NoError(t, dbtest.Open(t, s.cfg).QueryRow(t.Context(), `PRAGMA integrity_check`).Scan(&verdict))
-	assert.Equal(t, "ok", verdict)
+func TestDeletionsPastOneStepAllLeaveTheIndex(t *testing.T) {
+	inScene(t, func(t *testing.T, s *scene) {
+		s.fill(s.ana, 2*search.RemoveStep+2, "words ")
+		require.NotEmpty(t, s.find(s.ben, "words").Messages)
+		var deletions []api.Command
+		for _, e := range s.ana.Messages(s.room)[1:] {
+			deletions = append(deletions, api.Command{Type: typeDelete, Target: e.MessageID})
+		}
+		s.commitTogether(s.ana, deletions...)
+		assert.Equal(t, []int64{1}, seqs(s.find(s.ben, "words").Messages))
+		assert.Equal(t, 1, s.count(`search_documents`))
+	})
 }

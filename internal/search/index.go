@@ -8,6 +8,11 @@ import (
 	"github.com/hagaki/hagaki/internal/db"
 )
 
+// RemoveStep is how many documents one transaction should remove. SQLite looks
+// for each term in every segment to overwrite it, and holds the one writer
+// meanwhile: removing costs some forty times what adding does.
+const RemoveStep = 16
+
 // Document is one message's text.
 type Document struct {
 	Seq int64
