@@ -1,6 +1,6 @@
 //go:build !race
 
-// The race detector slows SQLite some fifty times, and this test needs many rows.
+// The race detector slows SQLite many times over, and this test needs many rows.
 
 package chat
 

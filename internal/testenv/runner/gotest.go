@@ -25,7 +25,7 @@ func goSuites(ctx context.Context, r *report, race bool) {
 			if !race {
 				return goTest(ctx, r, dir, "./...")
 			}
-			return errors.Join(goTest(ctx, r, dir, "-race", "./..."), goTestExcluded(ctx, r, dir))
+			return goTestRaced(ctx, r, dir)
 		})
 	}
 	r.watch("go test without HEIC", func() error {
@@ -33,14 +33,25 @@ func goSuites(ctx context.Context, r *report, race bool) {
 	})
 }
 
-// goTestExcluded runs the tests that a `!race` build constraint hides from the
-// race detector, and no others.
-func goTestExcluded(ctx context.Context, r *report, dir string) error {
-	all, err := testFiles(ctx, dir)
+// goTestRaced runs a module's tests under the race detector, and then the rest.
+// It names the packages with tests, since `go test` compiles the others too.
+func goTestRaced(ctx context.Context, r *report, dir string) error {
+	raced, err := testFiles(ctx, dir, "-race")
 	if err != nil {
 		return err
 	}
-	raced, err := testFiles(ctx, dir, "-race")
+	// SQLite is translated C, all pointer arithmetic: checking that slows its tests by a third.
+	args := []string{"-race", "-gcflags=modernc.org/...=-d=checkptr=0"}
+	for _, file := range raced {
+		args = append(args, filepath.Dir(file))
+	}
+	return errors.Join(goTest(ctx, r, dir, slices.Compact(args)...), goTestExcluded(ctx, r, dir, raced))
+}
+
+// goTestExcluded runs the tests that a `!race` build constraint hides from the
+// race detector, and no others.
+func goTestExcluded(ctx context.Context, r *report, dir string, raced []string) error {
+	all, err := testFiles(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -91,7 +102,8 @@ func testNames(path string) ([]string, error) {
 func goTest(ctx context.Context, r *report, dir string, args ...string) error {
 	// No cached results: Go cannot see that the binary or a server has changed.
 	// Whole-binary tests mostly wait, so more of them run at once than there are cores.
-	cmd := command(ctx, "go", append([]string{"test", "-json", "-count=1", "-timeout=15m", "-parallel=4"}, args...)...)
+	// Vet is among the linters.
+	cmd := command(ctx, "go", append([]string{"test", "-json", "-vet=off", "-count=1", "-timeout=15m", "-parallel=4"}, args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout = dir, nil, nil
 	events, err := cmd.StdoutPipe()
 	if err != nil {
