@@ -14,7 +14,6 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/e2e/rig"
-	"github.com/hagaki/hagaki/internal/search"
 )
 
 type object = map[string]any
@@ -105,7 +104,7 @@ func TestDeletingARoomErasesAllOfIt(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
 		kept := s.ana.CreateRoom("kept")
 		s.ana.Send(kept, "k", "words that stay")
-		s.fill(s.ana, 3*search.RemoveStep+5, "words ")
+		s.fill(s.ana, 205, "words ")
 		ref := s.ben.Upload(rig.Noise(10, 1)).Ref
 		s.do(s.ana, api.Command{Type: typeReact, Target: s.ben.Send(s.room, "k", "", ref).MessageID, Emoji: "👍"})
 		require.Len(t, s.find(s.ben, "words").Messages, defaultResults)

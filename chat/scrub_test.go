@@ -1,7 +1,3 @@
-//go:build !race
-
-// The race detector slows SQLite many times over, and this test needs many rows.
-
 package chat
 
 import (
