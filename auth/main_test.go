@@ -55,6 +55,7 @@ func start(t *testing.T, d *db.DB, env httpx.Env) *node {
 	n.Cheapen()
 	n.SetClock(func() time.Time { return time.UnixMilli(n.clock.Load()) })
 	r := chi.NewRouter()
+	r.Use(httpx.Linger)
 	n.PublicRoutes(r)
 	n.Routes(r.With(n.Require))
 	n.router = r

@@ -53,6 +53,7 @@ func startNodeIn(t testing.TB, cfg db.Config, env httpx.Env, prepare ...func(*Se
 	require.NoError(t, err)
 
 	r := chi.NewRouter()
+	r.Use(httpx.Linger)
 	r.Handle("/chat", s.Socket())
 	r.With(sessions.Require).Route("/api/v1", func(r chi.Router) {
 		sessions.Routes(r)

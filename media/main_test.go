@@ -72,6 +72,7 @@ func start(t *testing.T, d *db.DB, dir string, cfg Config) *fixture {
 	f.shelf = f.faulty
 
 	router := chi.NewRouter()
+	router.Use(httpx.Linger)
 	f.Routes(router)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		actorID := r.Header.Get("Authorization")[len("Bearer "):]

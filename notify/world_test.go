@@ -118,6 +118,7 @@ func (w *world) idleNode() *node {
 	s, err := New(w.t.Context(), w.db, env, w.config, auth.New(w.db, env, EndDevice), w.room)
 	require.NoError(w.t, err)
 	router := chi.NewRouter()
+	router.Use(httpx.Linger)
 	s.Routes(router)
 	router.Handle("/events", s.Feed())
 	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
