@@ -33,7 +33,7 @@ linters:
           allow: [$gostd]
         picture:
           list-mode: lax
-          files: ["${config-path}/internal/picture/**", "!$test"]
+          files: ["${config-path}/media/picture/**", "!$test"]
           deny:
             - pkg: github.com/hagaki/hagaki/
               desc: it is not in a row below this package
@@ -43,16 +43,16 @@ linters:
               desc: pictures are bytes in, bytes out
           allow:
             - github.com/hagaki/hagaki/api
-            - github.com/hagaki/hagaki/internal/picture
+            - github.com/hagaki/hagaki/media/picture
         foundation:
           list-mode: lax
           files:
             [
               "${config-path}/internal/db/**",
               "${config-path}/internal/httpx/**",
-              "${config-path}/internal/shelf/**",
-              "${config-path}/internal/webpush/**",
-              "${config-path}/internal/disclosure/**",
+              "${config-path}/media/shelf/**",
+              "${config-path}/notify/webpush/**",
+              "${config-path}/notify/disclosure/**",
               "!**/*test/*.go",
               "!$test",
             ]
@@ -86,8 +86,8 @@ linters:
             - github.com/hagaki/hagaki/internal/httpx
             - github.com/hagaki/hagaki/internal/version
             - github.com/hagaki/hagaki/auth
-            - github.com/hagaki/hagaki/internal/picture
-            - github.com/hagaki/hagaki/internal/shelf
+            - github.com/hagaki/hagaki/media/picture
+            - github.com/hagaki/hagaki/media/shelf
         notify:
           list-mode: lax
           files: ["${config-path}/notify/**", "!$test"]
@@ -100,11 +100,11 @@ linters:
             - github.com/hagaki/hagaki/internal/httpx
             - github.com/hagaki/hagaki/internal/version
             - github.com/hagaki/hagaki/auth
-            - github.com/hagaki/hagaki/internal/disclosure
-            - github.com/hagaki/hagaki/internal/webpush
+            - github.com/hagaki/hagaki/notify/disclosure
+            - github.com/hagaki/hagaki/notify/webpush
         chat:
           list-mode: lax
-          files: ["${config-path}/chat/**", "${config-path}/internal/search/**", "!$test"]
+          files: ["${config-path}/chat/**", "${config-path}/chat/search/**", "!$test"]
           deny:
             - pkg: github.com/hagaki/hagaki/
               desc: it is not in a row below this package
@@ -116,7 +116,7 @@ linters:
             - github.com/hagaki/hagaki/auth
             - github.com/hagaki/hagaki/media
             - github.com/hagaki/hagaki/notify
-            - github.com/hagaki/hagaki/internal/search
+            - github.com/hagaki/hagaki/chat/search
         edge:
           list-mode: lax
           files: ["${config-path}/web/**", "${config-path}/client/**", "!$test"]
@@ -131,17 +131,17 @@ linters:
           files: ["${config-path}/internal/server/**", "!$test"]
           deny:
             - pkg: github.com/hagaki/hagaki/client
-            - pkg: github.com/hagaki/hagaki/internal/cli
-            - pkg: github.com/hagaki/hagaki/internal/demo
-            - pkg: github.com/hagaki/hagaki/internal/lab
+            - pkg: github.com/hagaki/hagaki/internal/tool/cli
+            - pkg: github.com/hagaki/hagaki/internal/tool/demo
+            - pkg: github.com/hagaki/hagaki/internal/tool/lab
         lab:
-          files: ["${config-path}/internal/lab/**", "!$test"]
+          files: ["${config-path}/internal/tool/lab/**", "!$test"]
           deny:
-            - pkg: github.com/hagaki/hagaki/internal/demo
+            - pkg: github.com/hagaki/hagaki/internal/tool/demo
         demo:
-          files: ["${config-path}/internal/demo/**", "!$test"]
+          files: ["${config-path}/internal/tool/demo/**", "!$test"]
           deny:
-            - pkg: github.com/hagaki/hagaki/internal/lab
+            - pkg: github.com/hagaki/hagaki/internal/tool/lab
   exclusions:
     presets: [std-error-handling]
 

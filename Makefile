@@ -2,7 +2,7 @@
 
 # In CI: the race detector, and a skip is a failure.
 TESTFLAGS ?= $(if $(CI),-race -strict)
-RUNNER = go run ./internal/testenv/runner
+RUNNER = go run ./internal/test/runner
 export PATH := $(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin
 
 .PHONY: test lint format soak bench dist screenshot setup
@@ -19,7 +19,7 @@ format: setup
 	node_modules/.bin/prettier --write --log-level warn .
 
 soak: setup
-	go test ./internal/e2e/faults -count=1 -timeout=60m -v -run TestFaults -soak $(if $(SEED),-seed $(SEED))
+	go test ./internal/test/faults -count=1 -timeout=60m -v -run TestFaults -soak $(if $(SEED),-seed $(SEED))
 
 bench: setup
 	cd bench && go run . $(BENCHFLAGS)

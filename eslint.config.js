@@ -21,7 +21,7 @@ export default [
     },
   },
   {
-    files: ["web/app/**", "internal/{demo,lab}/**"],
+    files: ["web/app/**", "internal/tool/{demo,lab}/**"],
     languageOptions: { globals: globals.browser },
     rules: { "no-restricted-properties": ["error", ...markupSinks] },
   },

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
+	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
 type invitation struct{ InvitationID, URL string }

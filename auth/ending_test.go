@@ -13,8 +13,8 @@ import (
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
 func (n *node) sessionID(s api.Session) string {

@@ -18,9 +18,9 @@ import (
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/db/dbtest"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/test/dbtest"
+	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat/search"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/search"
 )
 
 const (

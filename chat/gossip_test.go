@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
-	"github.com/hagaki/hagaki/internal/testenv"
+	"github.com/hagaki/hagaki/internal/test/rig"
+	"github.com/hagaki/hagaki/internal/test/testenv"
 )
 
 func TestPresenceCrossesNodesAndHeals(t *testing.T) {

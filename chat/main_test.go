@@ -14,11 +14,11 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
-	"github.com/hagaki/hagaki/internal/authtest"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/db/dbtest"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/test/authtest"
+	"github.com/hagaki/hagaki/internal/test/dbtest"
+	"github.com/hagaki/hagaki/internal/test/rig"
 	"github.com/hagaki/hagaki/media"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/db/dbtest"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
-	"github.com/hagaki/hagaki/internal/testenv"
+	"github.com/hagaki/hagaki/internal/test/dbtest"
+	"github.com/hagaki/hagaki/internal/test/rig"
+	"github.com/hagaki/hagaki/internal/test/testenv"
 )
 
 // Many edits and deletions of mixed lengths make SQLite move rows between

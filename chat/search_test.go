@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
-	"github.com/hagaki/hagaki/internal/search"
+	"github.com/hagaki/hagaki/chat/search"
+	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
 // find searches, once the index has caught up. More is further parameters.

@@ -19,7 +19,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/client"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
+	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
 func TestItPullsInNoneOfTheServersDependencies(t *testing.T) {

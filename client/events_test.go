@@ -15,7 +15,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/client"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
+	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
 // follow returns the room's events from its start, one a call.

@@ -14,9 +14,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/hagaki/hagaki/client"
-	"github.com/hagaki/hagaki/internal/authtest"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
-	"github.com/hagaki/hagaki/internal/server/servertest"
+	"github.com/hagaki/hagaki/internal/test/authtest"
+	"github.com/hagaki/hagaki/internal/test/rig"
+	"github.com/hagaki/hagaki/internal/test/servertest"
 )
 
 // node serves the tests and the examples.

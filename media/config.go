@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/hagaki/hagaki/internal/shelf"
+	"github.com/hagaki/hagaki/media/shelf"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
-	"github.com/hagaki/hagaki/internal/shelf"
+	"github.com/hagaki/hagaki/media/shelf"
 )
 
 // stored is an object that the caller may read.

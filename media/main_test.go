@@ -19,11 +19,11 @@ import (
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/db/dbtest"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
 	"github.com/hagaki/hagaki/internal/httpx"
-	"github.com/hagaki/hagaki/internal/picture"
-	"github.com/hagaki/hagaki/internal/shelf"
+	"github.com/hagaki/hagaki/internal/test/dbtest"
+	"github.com/hagaki/hagaki/internal/test/rig"
+	"github.com/hagaki/hagaki/media/picture"
+	"github.com/hagaki/hagaki/media/shelf"
 )
 
 func TestMain(m *testing.M) {

@@ -23,8 +23,8 @@ import (
 
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
-	"github.com/hagaki/hagaki/internal/picture"
-	"github.com/hagaki/hagaki/internal/shelf"
+	"github.com/hagaki/hagaki/media/picture"
+	"github.com/hagaki/hagaki/media/shelf"
 )
 
 // Service takes uploads, serves downloads and sweeps the shelf.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/picture"
-	"github.com/hagaki/hagaki/internal/shelf"
+	"github.com/hagaki/hagaki/media/picture"
+	"github.com/hagaki/hagaki/media/shelf"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
-	"github.com/hagaki/hagaki/internal/picture"
+	"github.com/hagaki/hagaki/internal/test/rig"
+	"github.com/hagaki/hagaki/media/picture"
 )
 
 func TestUnsentUploadsGoAfterADay(t *testing.T) {

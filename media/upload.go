@@ -12,8 +12,8 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
-	"github.com/hagaki/hagaki/internal/picture"
-	"github.com/hagaki/hagaki/internal/shelf"
+	"github.com/hagaki/hagaki/media/picture"
+	"github.com/hagaki/hagaki/media/shelf"
 )
 
 // formOverhead is what a multipart form may hold beside the file.

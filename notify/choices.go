@@ -9,8 +9,8 @@ import (
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/disclosure"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // roomChoice is what a person chose for one room.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/disclosure"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 var allWeek = object{"timeZone": "Asia/Tokyo", "spans": []object{

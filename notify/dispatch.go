@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/webpush"
+	"github.com/hagaki/hagaki/notify/webpush"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/db/dbtest"
-	"github.com/hagaki/hagaki/internal/disclosure"
-	"github.com/hagaki/hagaki/internal/webpush"
+	"github.com/hagaki/hagaki/internal/test/dbtest"
+	"github.com/hagaki/hagaki/notify/disclosure"
+	"github.com/hagaki/hagaki/notify/webpush"
 )
 
 func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }

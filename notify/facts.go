@@ -8,7 +8,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/disclosure"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // maxAsked is the most IDs in one question to chat.

@@ -13,7 +13,7 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
-	"github.com/hagaki/hagaki/internal/webpush"
+	"github.com/hagaki/hagaki/notify/webpush"
 )
 
 const (

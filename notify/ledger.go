@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/disclosure"
-	"github.com/hagaki/hagaki/internal/webpush"
+	"github.com/hagaki/hagaki/notify/disclosure"
+	"github.com/hagaki/hagaki/notify/webpush"
 )
 
 // ledger is what the dispatcher has learnt and not yet stored. It outlives a

@@ -4,8 +4,8 @@ import (
 	"net/http"
 
 	"github.com/hagaki/hagaki/api"
-	"github.com/hagaki/hagaki/internal/disclosure"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // notice answers with what a visible page may show of a message. The device's

@@ -17,11 +17,11 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/disclosure"
-	"github.com/hagaki/hagaki/internal/webpush"
+	"github.com/hagaki/hagaki/notify/disclosure"
+	"github.com/hagaki/hagaki/notify/webpush"
 )
 
-// room is a Chat of one room, "trip". The real one is tested in internal/e2e.
+// room is a Chat of one room, "trip". The real one is tested in internal/test/e2e.
 type room struct {
 	mu       sync.Mutex
 	messages map[string]Message

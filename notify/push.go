@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/disclosure"
-	"github.com/hagaki/hagaki/internal/webpush"
+	"github.com/hagaki/hagaki/notify/disclosure"
+	"github.com/hagaki/hagaki/notify/webpush"
 )
 
 // push is one attempt to ring one device.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/disclosure"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // A lease is short, so that another node soon takes over from one that died,

@@ -9,9 +9,9 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/disclosure"
 	"github.com/hagaki/hagaki/internal/httpx"
-	"github.com/hagaki/hagaki/internal/webpush"
+	"github.com/hagaki/hagaki/notify/disclosure"
+	"github.com/hagaki/hagaki/notify/webpush"
 )
 
 // target is where a device's pushes go. Whoever knows the endpoint can ring the

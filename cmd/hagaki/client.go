@@ -1,6 +1,6 @@
 package main
 
-import "github.com/hagaki/hagaki/internal/cli"
+import "github.com/hagaki/hagaki/internal/tool/cli"
 
 type clientCommands struct {
 	Login   cli.Login   `cmd:"" help:"Sign in to a server, for the commands below."`

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hagaki/hagaki/internal/compat"
-	"github.com/hagaki/hagaki/internal/openapi"
-	"github.com/hagaki/hagaki/internal/testenv"
+	"github.com/hagaki/hagaki/internal/server/openapi"
+	"github.com/hagaki/hagaki/internal/test/compat"
+	"github.com/hagaki/hagaki/internal/test/testenv"
 )
 
-var update = flag.Bool("update", false, "add what is new to the lists in internal/compat")
+var update = flag.Bool("update", false, "add what is new to the lists in internal/test/compat")
 
 // The routes come from the OpenAPI document, whose own tests hold it to the server's.
 func TestCompatibility(t *testing.T) {
@@ -32,7 +32,7 @@ func TestCompatibility(t *testing.T) {
 	for list, offered := range map[string][]string{
 		"names.txt": names, "commands.txt": compat.CommandLine(newParser().Model.Node), "routes.txt": routes, "fields.txt": fields,
 	} {
-		if err := compat.Check(filepath.Join(root, "internal", "compat", list), offered, *update); err != nil {
+		if err := compat.Check(filepath.Join(root, "internal", "test", "compat", list), offered, *update); err != nil {
 			t.Error(err)
 		}
 	}

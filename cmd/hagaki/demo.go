@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/hagaki/hagaki/internal/demo"
+	"github.com/hagaki/hagaki/internal/tool/demo"
 )
 
 type demoCommands struct {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/hagaki/hagaki/internal/lab"
+	"github.com/hagaki/hagaki/internal/tool/lab"
 )
 
 type labCommands struct {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/hagaki/hagaki/internal/picture"
+	"github.com/hagaki/hagaki/media/picture"
 )
 
 // usageStatus is the exit status for a wrong command line.

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/hagaki/hagaki/internal/backup"
+import "github.com/hagaki/hagaki/internal/tool/backup"
 
 type operateCommands struct {
 	Backup  backup.Command        `cmd:"" help:"Save the database and the images in one file."`

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/hagaki/hagaki/internal/cli"
+import "github.com/hagaki/hagaki/internal/tool/cli"
 
 type userCommands struct {
 	User struct {

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
-	"github.com/hagaki/hagaki/internal/authtest"
 	"github.com/hagaki/hagaki/internal/db"
-	"github.com/hagaki/hagaki/internal/db/dbtest"
-	"github.com/hagaki/hagaki/internal/e2e/rig"
+	"github.com/hagaki/hagaki/internal/test/authtest"
+	"github.com/hagaki/hagaki/internal/test/dbtest"
+	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
 // The columns of both tables. The administrator is not in the room, and a

@@ -13,7 +13,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/httpx"
-	"github.com/hagaki/hagaki/internal/openapi"
+	"github.com/hagaki/hagaki/internal/server/openapi"
 	"github.com/hagaki/hagaki/web"
 )
 

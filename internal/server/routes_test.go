@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
-	"github.com/hagaki/hagaki/internal/authtest"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/test/authtest"
 )
 
 func TestCrossSiteRequestsAndSocketsAreRefused(t *testing.T) {

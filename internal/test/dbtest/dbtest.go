@@ -1,0 +1,33 @@
+// Package dbtest runs a test on each database.
+package dbtest
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/test/testenv"
+)
+
+// Each runs test on a new SQLite database and on a new PostgreSQL one.
+func Each(t *testing.T, test func(t *testing.T, d *db.DB)) {
+	t.Helper()
+	EachConfig(t, func(t *testing.T, cfg db.Config) { test(t, Open(t, cfg)) })
+}
+
+// EachConfig is Each for a test that opens the database itself, perhaps twice.
+func EachConfig(t *testing.T, test func(t *testing.T, cfg db.Config)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(t, db.Config{Dir: t.TempDir()}) })
+	t.Run("postgres", func(t *testing.T) { test(t, db.Config{URL: testenv.Postgres(t), Dir: t.TempDir()}) })
+}
+
+// Open opens a database until the test ends.
+func Open(t testing.TB, cfg db.Config) *db.DB {
+	t.Helper()
+	d, err := db.Open(t.Context(), cfg)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, d.Close()) })
+	return d
+}
