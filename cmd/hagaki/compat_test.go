@@ -22,7 +22,7 @@ var update = flag.Bool("update", false, "add what is new to the lists in interna
 // The routes come from the OpenAPI document, whose own tests hold it to the server's.
 func TestCompatibility(t *testing.T) {
 	root := testenv.Root(t)
-	names, err := compat.GoNames(root)
+	names, err := compat.GoNames(root, "github.com/hagaki/hagaki/api", "github.com/hagaki/hagaki/client")
 	require.NoError(t, err)
 	document := httptest.NewRecorder()
 	openapi.Handler("/").ServeHTTP(document, httptest.NewRequest(http.MethodGet, "/", nil))

@@ -1,6 +1,6 @@
-// Package compat owns the lists of what outside programs may rely on: exported
-// Go names, the command line, and the API's routes and fields. Each is a text
-// file here, one promise a line; cmd/hagaki's tests hold the build to them.
+// Package compat owns the lists of what outside programs may rely on: the
+// names in api and client, the command line, and the API's routes and fields.
+// Each is a text file here, one promise a line; cmd/hagaki's tests hold the build to them.
 package compat
 
 import (
@@ -29,7 +29,7 @@ func Check(path string, offered []string, update bool) error {
 		return nil
 	}
 	if !update {
-		return fmt.Errorf("%s lacks these; to promise them for good, run go test ./cmd/hagaki -run Compat -update:\n\t%s",
+		return fmt.Errorf("%s lacks these; to promise them, run go test ./cmd/hagaki -run Compat -update:\n\t%s",
 			path, strings.Join(added, "\n\t"))
 	}
 	lines := slices.Compact(slices.Sorted(slices.Values(offered)))

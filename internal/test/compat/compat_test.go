@@ -14,7 +14,7 @@ func TestAChangedNameFailsEvenAnUpdate(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module example\n\ngo 1.26\n"), 0o600))
 	check := func(source string, update bool) error {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "p.go"), []byte("package p\n"+source), 0o600))
-		names, err := GoNames(dir)
+		names, err := GoNames(dir, "example")
 		require.NoError(t, err)
 		return Check(filepath.Join(dir, "list.txt"), names, update)
 	}

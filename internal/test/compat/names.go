@@ -11,13 +11,8 @@ import (
 	"strings"
 )
 
-// GoNames lists the exported names, with their types, of every package that
-// another module can import from the module in dir.
-func GoNames(dir string) ([]string, error) {
-	all, err := goList(dir, "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./...")
-	if err != nil {
-		return nil, err
-	}
+// GoNames lists the exported names, with their types, of packages of the module in dir.
+func GoNames(dir string, packages ...string) ([]string, error) {
 	var names []string
 	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
 		file, err := goList(dir, "-export", "-f", "{{.Export}}", path)
@@ -26,10 +21,7 @@ func GoNames(dir string) ([]string, error) {
 		}
 		return os.Open(file)
 	})
-	for path := range strings.FieldsSeq(all) {
-		if strings.Contains(path+"/", "/internal/") {
-			continue
-		}
+	for _, path := range packages {
 		pkg, err := compiled.Import(path)
 		if err != nil {
 			return nil, err
