@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -42,14 +44,14 @@ func (s *Service) checkDoubted(ctx context.Context) error {
 // watchers holds what is to be called when each session ends.
 type watchers struct {
 	doubted idSet
-	wake    chan struct{} // has a value while doubted awaits a check
+	wake    bell.Bell // is rung while doubted awaits a check
 
 	mu        sync.Mutex
 	bySession map[string][]*func()
 }
 
 func newWatchers() *watchers {
-	return &watchers{wake: make(chan struct{}, 1), bySession: map[string][]*func(){}}
+	return &watchers{wake: bell.New(), bySession: map[string][]*func(){}}
 }
 
 func (w *watchers) add(sessionID string, end func()) (stop func()) {
@@ -86,10 +88,7 @@ func (w *watchers) doubtAll() {
 
 func (w *watchers) doubt(sessionIDs ...string) {
 	w.doubted.add(sessionIDs...)
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+	w.wake.Ring()
 }
 
 // idSet gathers IDs from many goroutines for one that handles them in a batch.

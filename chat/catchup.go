@@ -27,7 +27,7 @@ func (h *hub) markStale(f *feed) {
 	h.mu.Lock()
 	h.stale[f] = struct{}{}
 	h.mu.Unlock()
-	h.behind.ring()
+	h.behind.Ring()
 }
 
 // catchUp takes one step for each stale feed. After a failure, poll finds it again.

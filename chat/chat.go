@@ -88,31 +88,6 @@ func (s *Service) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// A bell wakes one goroutine, once however often it was rung meanwhile.
-type bell chan struct{}
-
-func newBell() bell { return make(bell, 1) }
-
-func (b bell) ring() {
-	select {
-	case b <- struct{}{}:
-	default:
-	}
-}
-
-// wait returns when the bell rings or the time is up, and false once ctx has
-// ended. A nil bell never rings.
-func (b bell) wait(ctx context.Context, limit time.Duration) bool {
-	select {
-	case <-b:
-	case <-time.After(limit):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
-func sleep(ctx context.Context, d time.Duration) bool { return bell(nil).wait(ctx, d) }
-
 // attempt does one piece of background work, and logs its failure.
 func attempt(ctx context.Context, log *slog.Logger, what string, work func(context.Context) error) bool {
 	bounded, cancel := context.WithTimeout(ctx, workTimeout)

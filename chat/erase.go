@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/chat/search"
 	"github.com/hagaki/hagaki/internal/db"
@@ -20,15 +22,15 @@ const (
 // erase removes deleted rooms, and messages that have outlived their room's
 // retention. Each step holds the room's lock, so every node may run it.
 func (s *Service) erase(ctx context.Context) {
-	changed := newBell()
-	defer s.db.Subscribe(topicClosed, func(string) { changed.ring() })()
+	changed := bell.New()
+	defer s.db.Subscribe(topicClosed, changed.Hear)()
 	for {
 		var more bool
 		attempt(ctx, s.log, "erase old messages", func(ctx context.Context) (err error) {
 			more, err = s.eraseSome(ctx, time.Now())
 			return err
 		})
-		if !more && !changed.wait(ctx, erasePoll) {
+		if !more && !changed.Wait(ctx, erasePoll) {
 			return
 		}
 	}

@@ -55,7 +55,7 @@ const movesInBulletin = 40
 func (p *presence) report(m move) {
 	if p.db.Postgres() {
 		p.moves = append(p.moves, m)
-		p.moved.ring()
+		p.moved.Ring()
 	}
 }
 
@@ -67,7 +67,7 @@ func (p *presence) run(ctx context.Context) {
 	p.mu.Lock()
 	p.afresh = true
 	p.mu.Unlock()
-	for running := true; running; running = p.moved.wait(ctx, heartbeat) {
+	for running := true; running; running = p.moved.Wait(ctx, heartbeat) {
 		p.mu.Lock()
 		p.dropSilent(time.Now())
 		p.publish()
@@ -109,13 +109,13 @@ func (p *presence) hear(payload string) {
 	}
 	if from.lost = !b.Afresh && (from.lost || b.Number != from.number+1); from.lost && !slices.Contains(p.asking, b.Node) {
 		p.asking = append(p.asking, b.Node)
-		p.moved.ring()
+		p.moved.Ring()
 	}
 	from.number, from.heard = b.Number, time.Now()
 	// A node that is new here needs everything too.
 	if !known || slices.Contains(b.Ask, p.node) {
 		p.afresh = true
-		p.moved.ring()
+		p.moved.Ring()
 	}
 	if b.Afresh {
 		p.forget(b.Node)

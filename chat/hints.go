@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -20,14 +22,14 @@ const (
 // hints tells sockets when to fetch their person's room list again.
 type hints struct {
 	hub  *hub
-	wake bell
+	wake bell.Bell
 
 	mu sync.Mutex
 	// rooms maps a room to whether its watchers need the hint too.
 	rooms map[string]bool
 }
 
-func newHints(h *hub) *hints { return &hints{hub: h, wake: newBell(), rooms: map[string]bool{}} }
+func newHints(h *hub) *hints { return &hints{hub: h, wake: bell.New(), rooms: map[string]bool{}} }
 
 func (h *hints) roomAppended(roomID string) { h.note(roomID, false) }
 
@@ -37,7 +39,7 @@ func (h *hints) note(roomID string, watchersToo bool) {
 	h.mu.Lock()
 	h.rooms[roomID] = h.rooms[roomID] || watchersToo
 	h.mu.Unlock()
-	h.wake.ring()
+	h.wake.Ring()
 }
 
 func (h *hints) people(actorIDs string) { hintAll(h.hub.socketsOf(strings.Fields(actorIDs)...)) }
@@ -51,7 +53,7 @@ func hintAll(sockets []*socket) {
 }
 
 func (h *hints) run(ctx context.Context) {
-	for h.wake.wait(ctx, time.Hour) {
+	for h.wake.Wait(ctx, time.Hour) {
 		h.mu.Lock()
 		rooms := h.rooms
 		h.rooms = map[string]bool{}
@@ -62,7 +64,7 @@ func (h *hints) run(ctx context.Context) {
 				h.note(roomID, watchersToo)
 			}
 		}
-		sleep(ctx, hintRest)
+		bell.Sleep(ctx, hintRest)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/coder/websocket"
 
 	"github.com/hagaki/hagaki/api"
@@ -42,7 +44,7 @@ type hub struct {
 	presence *presence
 	hints    *hints
 	// behind rings when a feed needs events from the database.
-	behind bell
+	behind bell.Bell
 
 	mu      sync.RWMutex
 	stopped bool
@@ -54,7 +56,7 @@ type hub struct {
 
 func newHub(d *db.DB, log *slog.Logger) *hub {
 	h := &hub{
-		db: d, log: log, behind: newBell(),
+		db: d, log: log, behind: bell.New(),
 		sockets: map[string]map[*socket]struct{}{}, feeds: map[string]*feed{}, stale: map[*feed]struct{}{},
 	}
 	h.presence = newPresence(d)
@@ -81,11 +83,11 @@ func (h *hub) run(ctx context.Context) {
 	running.Go(func() { h.presence.run(ctx) })
 	running.Go(func() { h.showPresence(ctx) })
 	running.Go(func() {
-		for sleep(ctx, feedPoll) {
+		for bell.Sleep(ctx, feedPoll) {
 			attempt(ctx, h.log, "look for missed events", h.poll)
 		}
 	})
-	for h.behind.wait(ctx, feedPoll) {
+	for h.behind.Wait(ctx, feedPoll) {
 		h.catchUp(ctx)
 	}
 

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/chat/search"
 	"github.com/hagaki/hagaki/internal/db"
 )
@@ -32,29 +34,29 @@ const (
 type indexer struct {
 	db   *db.DB
 	log  *slog.Logger
-	wake bell
+	wake bell.Bell
 	// rest is indexRest, but in tests.
 	rest int
 	// soiled rings when erased text may be in the database's files.
-	soiled bell
+	soiled bell.Bell
 	// written counts the events committed since counted.
 	written atomic.Int64
 	counted time.Time
 }
 
 func newIndexer(d *db.DB, log *slog.Logger) *indexer {
-	x := &indexer{db: d, log: log, rest: indexRest, wake: newBell(), soiled: newBell()}
-	x.wake.ring()
+	x := &indexer{db: d, log: log, rest: indexRest, wake: bell.New(), soiled: bell.New()}
+	x.wake.Ring()
 	x.erased() // The last run may have ended between an erasure and its scrub.
 	return x
 }
 
 func (x *indexer) appended(events int) {
 	x.written.Add(int64(events))
-	x.wake.ring()
+	x.wake.Ring()
 }
 
-func (x *indexer) erased() { x.soiled.ring() }
+func (x *indexer) erased() { x.soiled.Ring() }
 
 // scrub reads the whole file each time, so it rests in proportion.
 func (x *indexer) scrub(ctx context.Context) {
@@ -69,12 +71,12 @@ func (x *indexer) scrub(ctx context.Context) {
 			x.log.Debug("erased text may still be in the database's files; trying again", "error", err)
 			x.erased()
 		}
-		sleep(ctx, max(indexDelay, time.Duration(x.rest)*time.Since(start)))
+		bell.Sleep(ctx, max(indexDelay, time.Duration(x.rest)*time.Since(start)))
 	}
 }
 
 func (x *indexer) run(ctx context.Context) {
-	for x.wake.wait(ctx, indexPoll) && sleep(ctx, indexDelay) {
+	for x.wake.Wait(ctx, indexPoll) && bell.Sleep(ctx, indexDelay) {
 		var rooms []string
 		attempt(ctx, x.log, "find unindexed messages", func(ctx context.Context) (err error) {
 			rooms, err = x.behind(ctx, `TRUE`)
@@ -105,11 +107,11 @@ func (x *indexer) follow(ctx context.Context, roomID string) {
 		if flooded {
 			pause = indexDelay
 		}
-		if !more || !sleep(ctx, pause) {
+		if !more || !bell.Sleep(ctx, pause) {
 			return
 		}
 	}
-	x.wake.ring()
+	x.wake.Ring()
 }
 
 // behind lists the rooms "r", of those that where picks, with unindexed events.

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -29,7 +31,7 @@ type presence struct {
 	node string
 	// changed rings when a room in touched needs its frame looked at, and moved
 	// when other nodes have something to be told.
-	changed, moved bell
+	changed, moved bell.Bell
 
 	mu      sync.Mutex
 	rooms   map[string]map[string]*seat
@@ -46,7 +48,7 @@ type seat struct {
 
 func newPresence(d *db.DB) *presence {
 	return &presence{
-		db: d, node: db.NewID(), changed: newBell(), moved: newBell(),
+		db: d, node: db.NewID(), changed: bell.New(), moved: bell.New(),
 		rooms: map[string]map[string]*seat{}, touched: map[string]struct{}{},
 		gossip: gossip{peers: map[string]*peer{}},
 	}
@@ -84,14 +86,14 @@ func (p *presence) update(roomID, actorID string, change func(*seat)) {
 		delete(p.rooms, roomID)
 	}
 	p.touched[roomID] = struct{}{}
-	p.changed.ring()
+	p.changed.Ring()
 }
 
 func (p *presence) touch(roomID string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.touched[roomID] = struct{}{}
-	p.changed.ring()
+	p.changed.Ring()
 }
 
 func (p *presence) takeTouched() []string {
@@ -121,7 +123,7 @@ func (p *presence) frame(roomID string) framed {
 
 // showPresence sends presence frames until ctx ends.
 func (h *hub) showPresence(ctx context.Context) {
-	for h.presence.changed.wait(ctx, time.Hour) && sleep(ctx, presenceRest) {
+	for h.presence.changed.Wait(ctx, time.Hour) && bell.Sleep(ctx, presenceRest) {
 		for _, roomID := range h.presence.takeTouched() {
 			if f := h.feed(roomID); f != nil && !f.showPresence() {
 				h.presence.touch(roomID)

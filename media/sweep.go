@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -20,13 +22,8 @@ const (
 // Run removes deleted and expired images from the shelf until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	defer s.shelf.Close()
-	wake := make(chan struct{}, 1)
-	defer s.db.Subscribe(sweepTopic, func(string) {
-		select {
-		case wake <- struct{}{}:
-		default:
-		}
-	})()
+	wake := bell.New()
+	defer s.db.Subscribe(sweepTopic, wake.Hear)()
 	failing := false
 	for {
 		err := s.sweep(ctx)
@@ -39,11 +36,8 @@ func (s *Service) Run(ctx context.Context) {
 			s.log.Info("deleted images are being removed again")
 		}
 		failing = err != nil
-		select {
-		case <-ctx.Done():
+		if !wake.Wait(ctx, s.sweepEvery) {
 			return
-		case <-wake:
-		case <-time.After(s.sweepEvery):
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/notify/webpush"
 )
@@ -53,8 +55,8 @@ type lane struct {
 
 // dispatch sends what is due until ctx ends.
 func (s *Service) dispatch(ctx context.Context) {
-	woken, stop := s.listen(topicDue)
-	defer stop()
+	woken := bell.New()
+	defer s.db.Subscribe(topicDue, woken.Hear)()
 	sending, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	d := &dispatcher{Service: s, holder: db.NewID(), lanes: map[string]*lane{}, sending: sending, ended: make(chan *push, maxLease)}

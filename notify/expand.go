@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -37,8 +39,8 @@ type expansion struct {
 
 // expand empties the outbox until ctx ends.
 func (s *Service) expand(ctx context.Context) {
-	woken, stop := s.listen(topicOutbox)
-	defer stop()
+	woken := bell.New()
+	defer s.db.Subscribe(topicOutbox, woken.Hear)()
 	for {
 		more, err := s.expandBatch(ctx)
 		s.report(ctx, "expand the outbox", err)

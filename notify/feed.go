@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hagaki/hagaki/internal/bell"
+
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
@@ -110,10 +112,10 @@ func (s *Service) serveFeed(w http.ResponseWriter, r *http.Request) error {
 	ctx, end := context.WithCancel(r.Context())
 	defer end()
 	defer s.sessions.OnEnd(me.ID, end)()
-	tested := make(chan struct{}, 1)
+	tested := bell.New()
 	defer s.db.Subscribe(topicFeedTest, func(deviceID string) {
 		if deviceID == me.DeviceID {
-			nudge(tested)
+			tested.Ring()
 		}
 	})()
 	st, err := s.feeds.open(me.DeviceID, !s.env.NoRateLimit)

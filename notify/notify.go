@@ -168,19 +168,6 @@ func (s *Service) Run(ctx context.Context) {
 	s.client.Close()
 }
 
-// listen returns a channel that holds one wake-up for any number of hints.
-func (s *Service) listen(topic string) (woken <-chan struct{}, stop func()) {
-	wake := make(chan struct{}, 1)
-	return wake, s.db.Subscribe(topic, func(string) { nudge(wake) })
-}
-
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
-}
-
 // report logs a worker's failure, unless the server is stopping.
 func (s *Service) report(ctx context.Context, what string, err error) {
 	if err != nil && ctx.Err() == nil {
