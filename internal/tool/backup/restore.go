@@ -168,8 +168,8 @@ func empty(from, to *db.Tx) error {
 	}
 	to.Queue(`UPDATE media_images SET state = 'deleting', room_id = NULL, message_id = NULL, due_at = 0`)
 	for _, table := range slices.Backward(tables) {
-		if table.name != "media_images" && table.name != "media_objects" {
-			to.Queue("DELETE FROM " + table.name)
+		if table.Name != "media_images" && table.Name != "media_objects" {
+			to.Queue("DELETE FROM " + table.Name)
 		}
 	}
 	if !to.Postgres() {

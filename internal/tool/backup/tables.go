@@ -2,15 +2,18 @@ package backup
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/chat"
+	"github.com/hagaki/hagaki/chat/search"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/media"
+	"github.com/hagaki/hagaki/notify"
 )
 
 const (
-	// The conditions that say which rows of a table a backup holds.
-	everyRow  = "TRUE"
-	noRow     = "FALSE"
 	liveImage = "state IN ('ready', 'claimed')"
 
 	copyBatch = 500
@@ -18,34 +21,7 @@ const (
 
 // tables lists every table, each after those that it refers to. A test fails
 // when a migration adds one that is not here.
-var tables = []struct{ name, rows string }{
-	{"accounts", everyRow},
-	{"devices", everyRow},
-	// A token or a link that was revoked or used after the backup must not work again.
-	{"sessions", noRow},
-	{"invitations", noRow},
-
-	{"media_images", liveImage},
-	{"media_objects", "ref IN (SELECT ref FROM media_images WHERE " + liveImage + ")"},
-	{"media_uploaders", noRow},
-	{"media_holds", noRow},
-
-	{"push_keys", everyRow},
-	{"push_devices", everyRow},
-	{"push_rooms", everyRow},
-	{"push_quiet_hours", everyRow},
-	{"push_outbox", noRow},
-	{"push_deliveries", "lane IS NULL"}, // the record of those that ended
-
-	{"rooms", everyRow},
-	{"members", everyRow},
-	{"events", everyRow},
-	{"reactions", everyRow},
-
-	// The server builds the search index anew from the events.
-	{"search_cursors", noRow},
-	{"search_documents", noRow},
-}
+var tables = slices.Concat(auth.Tables(), media.Tables(), notify.Tables(), chat.Tables(), search.Tables())
 
 // sqliteIndex is the part of the search index that only SQLite has.
 const sqliteIndex = "search_terms"
@@ -54,11 +30,11 @@ const sqliteIndex = "search_terms"
 // same schema. Lite is whichever of them is the backup's, and so surely SQLite.
 func copyTables(from, to, lite *db.Tx) error {
 	for _, table := range tables {
-		if table.rows == noRow {
+		if table.Kept == db.NoRow {
 			continue
 		}
-		if err := copyTable(from, to, lite, table.name, table.rows); err != nil {
-			return fmt.Errorf("copying %s: %w", table.name, err)
+		if err := copyTable(from, to, lite, table.Name, table.Kept); err != nil {
+			return fmt.Errorf("copying %s: %w", table.Name, err)
 		}
 	}
 	return nil

@@ -20,7 +20,7 @@ func TestEveryTableIsAccountedFor(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *db.DB) {
 		listed := []string{"goose_db_version"} // each database keeps its own
 		for _, table := range tables {
-			listed = append(listed, table.name)
+			listed = append(listed, table.Name)
 		}
 		query := `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`
 		if !d.Postgres() {
@@ -29,7 +29,7 @@ func TestEveryTableIsAccountedFor(t *testing.T) {
 		}
 		present, err := db.Column[string](d.With(t.Context()), query)
 		require.NoError(t, err)
-		assert.ElementsMatch(t, listed, present, "say in tables.go which rows of a new table a backup holds")
+		assert.ElementsMatch(t, listed, present, "say in its package's Tables which rows of a new table a backup holds")
 	})
 }
 
@@ -44,14 +44,14 @@ func rowsFor(table string) int {
 // unless a condition or a reference needs them to agree.
 func fill(tx *db.Tx) error {
 	for _, table := range tables {
-		if table.rows == noRow {
+		if table.Kept == db.NoRow {
 			continue
 		}
-		columns, err := columnsOf(tx, table.name)
+		columns, err := columnsOf(tx, table.Name)
 		if err != nil {
 			return err
 		}
-		for row := range rowsFor(table.name) {
+		for row := range rowsFor(table.Name) {
 			var values []any
 			for i, c := range columns {
 				switch {
@@ -68,7 +68,7 @@ func fill(tx *db.Tx) error {
 					}[c.kind])
 				}
 			}
-			tx.Queue(insertInto(table.name, columns), values...)
+			tx.Queue(insertInto(table.Name, columns), values...)
 		}
 	}
 	return nil
@@ -102,10 +102,10 @@ func TestEveryValueSurvivesTheWayThereAndBack(t *testing.T) {
 		require.NoError(t, err)
 		back := dbtest.Open(t, db.Config{Dir: dir})
 		for _, table := range tables {
-			if table.rows != noRow {
-				want := dump(t, source, table.name)
-				require.Len(t, want, rowsFor(table.name))
-				require.Equal(t, want, dump(t, back, table.name), table.name)
+			if table.Kept != db.NoRow {
+				want := dump(t, source, table.Name)
+				require.Len(t, want, rowsFor(table.Name))
+				require.Equal(t, want, dump(t, back, table.Name), table.Name)
 			}
 		}
 	})
