@@ -28,6 +28,11 @@ const (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Reason tells apart the refusals of one Code that a person can cause. It is
+	// stable, so that a program can put it in its own words.
+	Reason string `json:"reason,omitempty"`
+	// Limit is the number that was exceeded or not reached, if Reason has one.
+	Limit int64 `json:"limit,omitempty"`
 	// Retryable means that the outcome is unknown: send the same command again.
 	Retryable bool `json:"retryable"`
 	// RetryAfter, when not zero, travels as the Retry-After header.
@@ -41,6 +46,18 @@ func Errorf(code Code, format string, args ...any) *Error {
 		Message:   fmt.Sprintf(format, args...),
 		Retryable: code == CodeRateLimited || code == CodeUnavailable,
 	}
+}
+
+// Because sets the Reason, and returns e.
+func (e *Error) Because(reason string) *Error {
+	e.Reason = reason
+	return e
+}
+
+// WithLimit sets the Limit, and returns e.
+func (e *Error) WithLimit(limit int64) *Error {
+	e.Limit = limit
+	return e
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -7,7 +7,7 @@ type Room struct {
 	Name    string `json:"name"`
 	Epoch   string `json:"epoch"`
 	LastSeq int64  `json:"lastSeq"`
-	// Unread counts other people's messages past ReadSeq, and stops at 999.
+	// Unread counts other people's messages past ReadSeq.
 	Unread  int   `json:"unread"`
 	ReadSeq int64 `json:"readSeq"`
 	// Role is "owner" or "member".

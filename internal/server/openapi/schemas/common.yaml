@@ -30,4 +30,6 @@ Error:
   properties:
     code: { $ref: "#/components/schemas/Code" }
     message: { type: string, description: For people. It may change. }
+    reason: { type: string, description: Tells apart the refusals that a person can cause. It is stable. }
+    limit: { type: integer, description: "The number that was exceeded or not reached, if the reason has one." }
     retryable: { type: boolean, description: "The outcome is unknown: send the same again." }
