@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -34,71 +35,15 @@ const (
 
 // In these answers, 200 stands for any success. A body that is refused with 400
 // or 401 after the permission check spares the test a password hash.
-var calls = []struct{ route, query, body, want string }{
+type call struct{ route, query, body, want string }
+
+var calls = slices.Concat(accountCalls, roomCalls, mediaCalls, notificationCalls, []call{
 	{route: "GET /healthz", want: anyone},
 	{route: "GET /readyz", want: anyone},
 	{route: "GET /api/v1/openapi.yaml", want: anyone},
 	{route: "GET /events", want: signedIn},
 	{route: "GET /api/v1/events", want: signedIn},
-
-	{route: "POST /api/v1/sessions", body: `{`, want: "400 400 400 400 400 400"},
-	{route: "POST /api/v1/accounts", body: `{"invitation":"guess","username":"new","password":"long enough"}`, want: "404 404 404 404 404 404"},
-	{route: "POST /api/v1/invitations/check", body: `{"invitation":"guess"}`, want: "404 404 404 404 404 404"},
-	{route: "DELETE /api/v1/sessions/current", want: signedIn},
-	{route: "GET /api/v1/me", want: signedIn},
-	{route: "PATCH /api/v1/me", body: `{"displayName":"x"}`, want: signedIn},
-	{route: "PUT /api/v1/me/password", body: `{`, want: "401 400 400 400 400 400"},
-	{route: "GET /api/v1/devices", want: signedIn},
-	{route: "DELETE /api/v1/devices/{deviceId}", want: authors},
-	{route: "GET /api/v1/people", want: signedIn},
-
-	{route: "GET /api/v1/admin/invitations", want: admins},
-	{route: "POST /api/v1/admin/invitations", want: admins},
-	{route: "DELETE /api/v1/admin/invitations/{invitationId}", want: admins},
-	{route: "GET /api/v1/admin/people", want: admins},
-	{route: "PATCH /api/v1/admin/people/{actorId}", body: `{"admin":true}`, want: admins},
-	{route: "PUT /api/v1/admin/people/{actorId}/password", body: `{"password":"long enough"}`, want: admins},
-	{route: "POST /api/v1/admin/bots", body: `{"username":"new{bot}"}`, want: admins},
-	{route: "POST /api/v1/admin/bots/{actorId}/token", want: admins},
-	{route: "DELETE /api/v1/admin/bots/{actorId}/token", want: admins},
-	{route: "GET /api/v1/admin/storage", want: admins},
-
-	{route: "GET /api/v1/rooms", want: signedIn},
-	{route: "POST /api/v1/rooms", body: `{"name":"x"}`, want: signedIn},
-	{route: "GET /api/v1/rooms/{roomId}", want: inTheRoom},
-	{route: "PATCH /api/v1/rooms/{roomId}", body: `{"name":"x"}`, want: owners},
-	{route: "DELETE /api/v1/rooms/{roomId}", want: owners},
-	{route: "PUT /api/v1/rooms/{roomId}/members/{actorId}", body: `{"role":"owner"}`, want: owners},
-	{route: "DELETE /api/v1/rooms/{roomId}/members/{actorId}", want: owners},
-	{route: "POST /api/v1/rooms/{roomId}/events", body: `{"type":"send","clientMessageId":"k","text":"x"}`, want: inTheRoom},
-	{route: "POST /api/v1/rooms/{roomId}/events", body: `{"type":"react","clientMessageId":"k","target":"{messageId}","emoji":"👍"}`, want: inTheRoom},
-	{route: "POST /api/v1/rooms/{roomId}/events", body: `{"type":"delete","clientMessageId":"k","target":"{messageId}"}`, want: owners},
-	{route: "POST /api/v1/rooms/{roomId}/events", body: `{"type":"edit","clientMessageId":"k","target":"{messageId}","text":"x"}`, want: "401 404 404 403 403 404"},
-	{route: "POST /api/v1/rooms/{roomId}/events", body: `{"type":"send","clientMessageId":"k","attachments":["{ref}"]}`, want: "401 404 404 409 409 404"},
-	{route: "GET /api/v1/rooms/{roomId}/messages", want: inTheRoom},
-	{route: "GET /api/v1/rooms/{roomId}/messages/{messageId}", want: inTheRoom},
-	{route: "GET /api/v1/search", query: "?q=caption&roomId={roomId}", want: inTheRoom},
-
-	{route: "POST /api/v1/media", body: string(rig.Noise(4, 1)), want: signedIn},
-	{route: "GET /api/v1/media/{ref}", want: inTheRoom},
-	{route: "GET /api/v1/media/{ref}", query: "?size=tiny", want: inTheRoom},
-	{route: "HEAD /api/v1/media/{ref}", want: inTheRoom},
-	{route: "DELETE /api/v1/media/{ref}", want: authors},
-
-	{route: "GET /api/v1/device", want: signedIn},
-	{route: "PATCH /api/v1/device", body: `{"level":"none"}`, want: signedIn},
-	{route: "PUT /api/v1/device/push", body: `{`, want: "401 400 400 400 400 400"},
-	{route: "DELETE /api/v1/device/push", want: signedIn},
-	{route: "POST /api/v1/device/push/test", want: signedIn},
-	{route: "GET /api/v1/me/quiet-hours", want: signedIn},
-	{route: "PUT /api/v1/me/quiet-hours", body: `{"timeZone":"UTC","spans":[]}`, want: signedIn},
-	{route: "GET /api/v1/rooms/{roomId}/notifications", want: inTheRoom},
-	{route: "PUT /api/v1/rooms/{roomId}/notifications", body: `{"level":"none"}`, want: inTheRoom},
-	{route: "GET /api/v1/notifications", want: signedIn},
-	{route: "GET /api/v1/notifications", query: "?messageId={messageId}", want: inTheRoom},
-	{route: "GET /api/v1/notifications/notice", query: "?messageId={messageId}", want: inTheRoom},
-	{route: "POST /api/v1/notifications/what-if", body: `{"roomId":"{roomId}"}`, want: inTheRoom},
-}
+})
 
 // A stranger's socket is closed before any command, so these lack that column.
 var commands = []struct{ command, want string }{

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
@@ -17,11 +16,21 @@ import (
 	"github.com/hagaki/hagaki/web"
 )
 
-const readyTimeout = 3 * time.Second
+// routers are the places for a feature's routes. All refuse other sites' pages.
+type routers struct {
+	// root is outside /api/v1, and needs no session.
+	root chi.Router
+	// public and signedIn are under /api/v1.
+	public, signedIn chi.Router
+}
+
+// add joins a feature to the node.
+func (s *Server) add(work func(context.Context), mount func(routers)) {
+	s.workers, s.mounts = append(s.workers, work), append(s.mounts, mount)
+}
 
 func (s *Server) route() {
 	sameSite := s.refuseCrossSite()
-	feed := s.untilShutdown(s.notify.Feed())
 	pages := web.Handler(s.env.PublicURL.Path)
 
 	r := chi.NewRouter()
@@ -31,20 +40,14 @@ func (s *Server) route() {
 	r.Use(httpx.Linger, s.observe())
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	r.Get("/readyz", httpx.Handle(s.ready))
-	r.With(sameSite).Method(http.MethodGet, "/chat", s.chat.Socket())
-	r.With(sameSite, s.auth.Require).Method(http.MethodGet, "/events", feed)
+	root := r.With(sameSite)
 	r.Route("/api/v1", func(r chi.Router) {
 		r.NotFound(httpx.Handle(noSuchCall))
 		r.MethodNotAllowed(httpx.Handle(noSuchCall))
 		r.Method(http.MethodGet, "/openapi.yaml", openapi.Handler(s.env.PublicURL.Path))
-		r = r.With(sameSite)
-		s.auth.PublicRoutes(r)
-		r = r.With(s.auth.Require)
-		s.auth.Routes(r)
-		s.chat.Routes(r, s.media.Upload)
-		s.media.Routes(r)
-		s.notify.Routes(r)
-		r.Method(http.MethodGet, "/events", feed)
+		for _, mount := range s.mounts {
+			mount(routers{root: root, public: r.With(sameSite), signedIn: r.With(sameSite, s.auth.Require)})
+		}
 	})
 	r.NotFound(pages.ServeHTTP)
 	s.router, s.handler = r, s.underSubpath(r)
@@ -63,24 +66,6 @@ func (s *Server) Routes() []string {
 
 func noSuchCall(_ http.ResponseWriter, r *http.Request) error {
 	return api.Errorf(api.CodeNotFound, "The API has no %.20s call at this path. /api/v1/openapi.yaml lists its calls.", r.Method)
-}
-
-func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
-	if s.draining.Load() {
-		return api.Errorf(api.CodeUnavailable, "This node is shutting down.")
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
-	defer cancel()
-	part, err := "database", s.db.Ping(ctx)
-	if err == nil {
-		part, err = "shelf", s.media.Ready(ctx)
-	}
-	if err != nil {
-		s.env.Log.Warn("not ready", "part", part, "error", err)
-		return api.Errorf(api.CodeUnavailable, "The %s does not answer.", part)
-	}
-	_, _ = fmt.Fprintln(w, "ready")
-	return nil
 }
 
 // refuseCrossSite turns away what another site's page asks of a browser. It

@@ -44,6 +44,10 @@ type Server struct {
 	media  *media.Service
 	notify *notify.Service
 
+	// Each feature adds its background work and its routes as it opens.
+	workers []func(context.Context)
+	mounts  []func(routers)
+
 	router  chi.Router
 	handler http.Handler
 
@@ -98,13 +102,12 @@ func (s *Server) openFeatures(ctx context.Context) (err error) {
 	if s.db, err = db.Open(ctx, db.Config{URL: s.cfg.Database, Dir: s.cfg.Data, Log: s.env.Log}); err != nil {
 		return err
 	}
-	s.auth = auth.New(s.db, s.env, notify.EndDevice)
-	s.chat = chat.New(s.db, s.env, s.auth)
-	if s.media, err = media.New(ctx, s.db, s.env, s.cfg.Media, s.cfg.Data, s.chat.MayRead); err != nil {
-		return err
+	for _, open := range []func(context.Context) error{s.openAuth, s.openMedia, s.openChat, s.openNotify} {
+		if err := open(ctx); err != nil {
+			return err
+		}
 	}
-	s.notify, err = notify.New(ctx, s.db, s.env, s.cfg.Notify, s.auth, s.chat.ForNotifier())
-	return err
+	return nil
 }
 
 // URL returns the public address, with no slash at its end.
@@ -127,7 +130,7 @@ func (s *Server) Handler() http.Handler { return s.handler }
 func (s *Server) Serve(ctx context.Context, h http.Handler) (err error) {
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	for _, run := range []func(context.Context){s.auth.Run, s.chat.Run, s.media.Run, s.notify.Run} {
+	for _, run := range s.workers {
 		running.Go(func() { run(working) })
 	}
 

@@ -78,6 +78,16 @@ func Photos(t T) string {
 	return dir
 }
 
+// Samples returns a folder of sample files, such as "clips", beside that of the photos.
+func Samples(t T, name string) string {
+	t.Helper()
+	dir := filepath.Join(Photos(t), "..", name)
+	if _, err := os.Stat(dir); err != nil {
+		t.Skipf("needs the sample files in ../shared/%s", name)
+	}
+	return dir
+}
+
 var build struct {
 	sync.Mutex
 	path string
