@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/hagaki/hagaki/internal/memory"
 	"github.com/hagaki/hagaki/internal/server"
 )
 
@@ -22,6 +23,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if c.LogFormat == "json" {
 		log = slog.New(slog.NewJSONHandler(os.Stderr, options))
 	}
+	memory.LimitHeap()
 	node, err := server.Open(ctx, c.Config, log)
 	if err != nil {
 		return err
