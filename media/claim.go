@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// maxAttachments bounds the images in one message.
-	maxAttachments = 20
+	// MaxAttachments bounds the attachments of one message.
+	MaxAttachments = 20
 	// sweepTopic wakes the sweepers.
 	sweepTopic = "media.sweep"
 )
@@ -22,8 +22,8 @@ func Claim(tx *db.Tx, actorID, roomID, messageID string, refs []string) ([]api.A
 	if len(refs) == 0 {
 		return nil, nil
 	}
-	if len(refs) > maxAttachments {
-		return nil, api.Errorf(api.CodeTooLarge, "A message may hold at most %d images.", maxAttachments)
+	if len(refs) > MaxAttachments {
+		return nil, api.Errorf(api.CodeTooLarge, "A message may hold at most %d images.", MaxAttachments)
 	}
 	// Rows are locked in sorted order, so that two claims cannot wait for each other.
 	sorted := slices.Compact(slices.Sorted(slices.Values(refs)))
@@ -58,6 +58,12 @@ func Claim(tx *db.Tx, actorID, roomID, messageID string, refs []string) ([]api.A
 // and their objects go as soon as the shelf answers.
 func Release(tx *db.Tx, messageID string) error {
 	_, err := condemn(tx, `message_id = $1`, messageID)
+	return err
+}
+
+// ReleaseAll is Release for several messages.
+func ReleaseAll(tx *db.Tx, messageIDs []string) error {
+	_, err := condemn(tx, `message_id`+tx.In("$1"), db.List(messageIDs))
 	return err
 }
 

@@ -63,7 +63,7 @@ func (s *Service) store(ctx context.Context, actorID string, result *picture.Res
 		s.abandon(ctx, ref)
 		return api.Upload{}, err
 	}
-	return api.Upload{Attachment: image, Bytes: int64(len(result.Original.Data)), Removed: result.Removed}, nil
+	return api.Upload{Attachment: image, Bytes: int64(len(result.Original.Data)), Removed: result.Removed, Kind: api.KindImage, Cleaned: true}, nil
 }
 
 // reserve records an image as uploading, if its uploader has room for it.
@@ -131,3 +131,11 @@ func (s *Service) abandon(ctx context.Context, ref string) {
 
 // after returns the stored form of the time d from now.
 func after(d time.Duration) int64 { return time.Now().Add(d).UnixMilli() }
+
+// newRef is in one case, because some file systems ignore it.
+func newRef() string { return strings.ToLower(rand.Text()) }
+
+func insertScrap(tx *db.Tx, ref, state string, dueAt int64) {
+	tx.Queue(`INSERT INTO media_images (ref, actor_id, state, media_type, width, height, bytes, unfinished, due_at)
+		VALUES ($1, '', $2, '', 0, 0, 0, $3, $4)`, ref, state, state == "uploading", dueAt)
+}

@@ -55,7 +55,7 @@ func TestTheDeclaredTypeAndNameAreIgnored(t *testing.T) {
 	} {
 		response := f.stream(contentType, bytes.NewReader(body))
 		assert.Equal(t, 201, response.Status, contentType)
-		assert.Regexp(t, `^\{"ref":"\w+","mediaType":"image/png","width":24,"height":24,"bytes":\d+,"removed":\[\]\}`, string(response.Body))
+		assert.Regexp(t, `^\{"ref":"\w+","mediaType":"image/png","width":24,"height":24,"bytes":\d+,"removed":\[\],"kind":"image","cleaned":true\}`, string(response.Body))
 	}
 }
 
