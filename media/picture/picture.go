@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/hagaki/hagaki/media/ffmpeg"
 	"github.com/hagaki/hagaki/media/picture/container"
 )
 
@@ -23,6 +24,18 @@ type Result struct {
 	Removed       []string // what cleaning took out, such as "location"; never nil
 
 	Original, Display, Thumb, Tiny Rendition
+	// DisplayLater means that browsers cannot show the original, and that
+	// Processor.Display makes what they can.
+	DisplayLater bool
+}
+
+// SniffSize is how much of a file's beginning Recognises wants.
+const SniffSize = container.SniffSize
+
+// Recognises reports whether a file begins like one of the accepted formats.
+func Recognises(head []byte) bool {
+	mediaType, _ := container.Sniff(head)
+	return mediaType != ""
 }
 
 // Rendition is one stored form of a picture. Nil Data means that the cleaned
@@ -53,7 +66,7 @@ type Processor struct {
 }
 
 // New returns a Processor that decodes within decodeMemory bytes.
-func New(decodeMemory int64) *Processor {
+func New(decodeMemory int64, _ ...*ffmpeg.Program) *Processor {
 	workers := int64(min(runtime.GOMAXPROCS(0), maxWorkers))
 	return &Processor{
 		budget:        decodeMemory,
@@ -92,6 +105,21 @@ func (p *Processor) Process(ctx context.Context, src io.ReaderAt, size int64, ke
 		MediaType: file.MediaType, Width: upright.X, Height: upright.Y, Removed: file.Removed.Names(),
 		Original: Rendition{MediaType: file.MediaType, Data: file.Data},
 		Display:  made.Display, Thumb: made.Thumb, Tiny: made.Tiny,
+	})
+}
+
+// Display makes the display of a stored original, and hands it to keep.
+func (p *Processor) Display(ctx context.Context, src io.ReaderAt, size int64, keep func(Rendition) error) error {
+	return p.Process(ctx, src, size, func(r *Result) error { return keep(r.Display) })
+}
+
+// Reclean cleans a stored original again, and hands it to keep if that changed it.
+func (p *Processor) Reclean(ctx context.Context, src io.ReaderAt, size int64, keep func(Rendition) error) error {
+	return p.Process(ctx, src, size, func(r *Result) error {
+		if int64(len(r.Original.Data)) == size {
+			return nil
+		}
+		return keep(r.Original)
 	})
 }
 
