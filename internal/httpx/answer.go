@@ -30,6 +30,9 @@ func JSON(w http.ResponseWriter, status int, v any) error {
 	if err != nil {
 		return err
 	}
+	if x := exchangeOf(w); x != nil && len(body) > smallAnswer && !x.take(&x.answer, int64(len(body))) {
+		return Busy()
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))

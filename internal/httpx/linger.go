@@ -10,7 +10,7 @@ const lingerTime = 5 * time.Second
 
 // closeAfterLargeBody marks the refusal of a body that may still be arriving.
 func closeAfterLargeBody(w http.ResponseWriter, r *http.Request) {
-	if r.ProtoMajor == 1 && (r.ContentLength < 0 || r.ContentLength > MaxJSON) {
+	if r.ProtoMajor == 1 && (r.ContentLength < 0 || r.ContentLength > smallBody) {
 		w.Header().Set("Connection", "close")
 	}
 }

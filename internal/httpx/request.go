@@ -24,24 +24,52 @@ import (
 // MaxJSON bounds a JSON body or a socket message.
 const MaxJSON = 128 << 10
 
+// smallBody bounds a body from a caller who has not signed in.
+const smallBody = 16 << 10
+
 const bodyDeadline = 30 * time.Second
 
 // TooLarge refuses JSON past MaxJSON.
-func TooLarge() error {
-	return api.Errorf(api.CodeTooLarge, "A JSON body or socket message may hold at most %d KiB.", MaxJSON>>10)
+func TooLarge() error { return tooLarge(MaxJSON) }
+
+func tooLarge(limit int64) error {
+	return api.Errorf(api.CodeTooLarge, "A JSON body or socket message here may hold at most %d KiB.", limit>>10).
+		Because("body_too_large").WithLimit(limit)
+}
+
+// SmallBodies is the middleware of routes that need no session.
+func SmallBodies(next http.Handler) http.Handler {
+	return Handle(func(w http.ResponseWriter, r *http.Request) error {
+		if r.ContentLength > smallBody {
+			return tooLarge(smallBody)
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, smallBody)
+		next.ServeHTTP(w, r)
+		return nil
+	})
 }
 
 // Decode reads the request's JSON object into v, as Unmarshal does. An empty
 // body counts as an empty object.
-func Decode(w http.ResponseWriter, r *http.Request, v any) error {
-	if r.ContentLength > MaxJSON {
-		return TooLarge()
+func Decode(w http.ResponseWriter, r *http.Request, v any) error { return DecodeUpTo(w, r, MaxJSON, v) }
+
+// DecodeUpTo is Decode for a body of at most limit bytes.
+func DecodeUpTo(w http.ResponseWriter, r *http.Request, limit int64, v any) error {
+	if r.ContentLength > limit {
+		return tooLarge(limit)
+	}
+	if x := exchangeOf(w); x != nil {
+		x.keeps = limit
 	}
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyDeadline)) // A recorder has no deadlines.
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxJSON))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return TooLarge()
+	allowed := bodyDeadline * time.Duration(max(1, limit/MaxJSON))
+	_ = control.SetReadDeadline(time.Now().Add(allowed)) // A recorder has no deadlines.
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge(over.Limit)
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return refusal
 	}
 	if err != nil {
 		return api.Errorf(api.CodeInvalid, "The request's body ended early.")
@@ -129,11 +157,12 @@ func Name(what, s string, limit int) (string, error) {
 	s = strings.TrimSpace(s)
 	switch {
 	case s == "":
-		return "", api.Errorf(api.CodeInvalid, "%s may not be empty.", what)
+		return "", api.Errorf(api.CodeInvalid, "%s may not be empty.", what).Because("name_empty")
 	case utf8.RuneCountInString(s) > limit:
-		return "", api.Errorf(api.CodeTooLarge, "%s may have at most %d characters.", what, limit)
+		return "", api.Errorf(api.CodeTooLarge, "%s may have at most %d characters.", what, limit).
+			Because("name_too_long").WithLimit(int64(limit))
 	case !utf8.ValidString(s) || strings.ContainsFunc(s, unicode.IsControl):
-		return "", api.Errorf(api.CodeInvalid, "%s must be one line of text, with no control characters.", what)
+		return "", api.Errorf(api.CodeInvalid, "%s must be one line of text, with no control characters.", what).Because("name_invalid")
 	}
 	return s, nil
 }

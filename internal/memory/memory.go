@@ -14,11 +14,13 @@ import (
 // A Share is a part of Total, in 32nds.
 type Share int64
 
-// The shares leave 9/32 for the program itself, the database's cache, idle
-// connections, the kernel's socket buffers, and garbage not yet collected.
+// What the shares leave is for the program itself, the database's cache, the
+// kernel's socket buffers, and garbage not yet collected.
 const (
 	// Decoders is for cleaning and resizing media, in this process and its children together.
 	Decoders Share = 16
+	// Connections is for those that are between requests, counted as if each had sent most of a long head.
+	Connections Share = 4
 	// Requests is for the requests being served, with the bodies that they have sent.
 	Requests Share = 2
 	// Answers is for answers that are being built, or wait for their reader.

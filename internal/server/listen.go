@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/hagaki/hagaki/internal/httpx"
 )
 
 // listen leaves TCP keep-alive on, which finds the dead peers of event streams.
@@ -38,6 +40,7 @@ func newHTTPServer(handler http.Handler, log *slog.Logger) *http.Server {
 			}
 		},
 	}
+	httpx.GuardConnections(server)
 	server.RegisterOnShutdown(func() {
 		for c := range unused.Range {
 			_ = c.(net.Conn).Close()

@@ -37,7 +37,7 @@ func (s *Server) route() {
 	if len(s.proxies) > 0 {
 		r.Use(middleware.ClientIPFromXFF(s.proxies...))
 	}
-	r.Use(httpx.Linger, s.observe())
+	r.Use(s.env.Guard(), httpx.Linger, s.observe())
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	r.Get("/readyz", httpx.Handle(s.ready))
 	root := r.With(sameSite)
@@ -46,7 +46,7 @@ func (s *Server) route() {
 		r.MethodNotAllowed(httpx.Handle(noSuchCall))
 		r.Method(http.MethodGet, "/openapi.yaml", openapi.Handler(s.env.PublicURL.Path))
 		for _, mount := range s.mounts {
-			mount(routers{root: root, public: r.With(sameSite), signedIn: r.With(sameSite, s.auth.Require)})
+			mount(routers{root: root, public: r.With(sameSite, httpx.SmallBodies), signedIn: r.With(sameSite, s.auth.Require)})
 		}
 	})
 	r.NotFound(pages.ServeHTTP)
