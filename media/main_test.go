@@ -191,11 +191,11 @@ func (s *faultyShelf) fault(call, key string) error {
 	return nil
 }
 
-func (s *faultyShelf) Put(ctx context.Context, key string, data []byte) error {
+func (s *faultyShelf) Put(ctx context.Context, key string, body io.Reader, size int64) error {
 	if err := s.fault("put", key); err != nil {
 		return err
 	}
-	return s.Shelf.Put(ctx, key, data)
+	return s.Shelf.Put(ctx, key, body, size)
 }
 
 func (s *faultyShelf) Get(ctx context.Context, key string, offset int64) (io.ReadCloser, error) {

@@ -1,6 +1,7 @@
 package media
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -91,7 +92,7 @@ func (s *Service) reserve(ctx context.Context, actorID string, image api.Attachm
 func (s *Service) put(ctx context.Context, objects []object) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, o := range objects {
-		group.Go(func() error { return s.shelf.Put(ctx, o.key, o.Data) })
+		group.Go(func() error { return s.shelf.Put(ctx, o.key, bytes.NewReader(o.Data), int64(len(o.Data))) })
 	}
 	err := group.Wait()
 	if errors.Is(err, shelf.ErrStalled) {

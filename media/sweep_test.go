@@ -99,7 +99,7 @@ func TestAWriteThatLandsAfterItsUploadFailedIsRemovedToo(t *testing.T) {
 		f.faulty.mend()
 		f.sweepNow()
 
-		require.NoError(t, f.shelf.Put(t.Context(), <-late, small))
+		require.NoError(t, f.shelf.Put(t.Context(), <-late, bytes.NewReader(small), int64(len(small))))
 		f.pass(settling.Milliseconds())
 		f.sweepNow()
 		f.holdsOnly()

@@ -1,7 +1,6 @@
 package shelf
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -23,6 +22,12 @@ const (
 	patience = 10 * time.Second
 	// attempts is low because clients and the sweeper retry too.
 	attempts = 3
+	// slowestDisk, in bytes a second, sets how much longer than patience the
+	// server may take to make a large object durable.
+	slowestDisk = 20 << 20
+
+	// MaxS3Object is the most that Amazon's S3 takes in one request.
+	MaxS3Object = 5 << 30
 )
 
 // bucket is the shelf on an S3 server.
@@ -121,13 +126,30 @@ func (b *bucket) Ping(ctx context.Context) error {
 	return nil
 }
 
-func (b *bucket) Put(ctx context.Context, key string, data []byte) error {
-	ctx, dog := watch(ctx, b.patience)
+func (b *bucket) Put(ctx context.Context, key string, body io.Reader, size int64) error {
+	ctx, dog := watch(ctx, b.patience+time.Duration(size/slowestDisk)*time.Second)
 	defer dog.stop()
-	_, err := b.core.Client.PutObject(ctx, b.name, key, bytes.NewReader(data), int64(len(data)), minio.PutObjectOptions{
+	exact := &exactBody{ctx: ctx, body: body, left: size}
+	var source io.Reader = exact
+	if seeker, ok := body.(io.Seeker); ok {
+		start, err := seeker.Seek(0, io.SeekCurrent)
+		if err != nil {
+			return err
+		}
+		source = rewindableBody{exact, seeker, start, size}
+	}
+	if size == 0 { // minio-go would not read the body at all.
+		if _, err := io.ReadAll(exact); err != nil {
+			return err
+		}
+	}
+	_, err := b.core.Client.PutObject(ctx, b.name, key, source, size, minio.PutObjectOptions{
 		DisableMultipart: true, // the parts of an interrupted upload would stay, unlisted
 		Progress:         dog,
 	})
+	if minio.ToErrorResponse(err).StatusCode == http.StatusInsufficientStorage {
+		return fmt.Errorf("%w: %w", ErrFull, err)
+	}
 	return dog.explain(err)
 }
 
@@ -151,11 +173,60 @@ func (b *bucket) Get(ctx context.Context, key string, offset int64) (io.ReadClos
 	return watchedBody{body, dog}, nil
 }
 
+// Delete names each version, because a plain delete in a bucket with versioning
+// only hides the object. A bucket without it lists the one version "null".
 func (b *bucket) Delete(ctx context.Context, key string) error {
+	var versions []string
+	for info, err := range b.entries(ctx, minio.ListObjectsOptions{Prefix: key, WithVersions: true}) {
+		if code := minio.ToErrorResponse(err).Code; code == minio.NotImplemented || code == minio.AccessDenied {
+			return b.deleteUnlisted(ctx, key)
+		}
+		if err != nil {
+			return err
+		}
+		if info.Key == key {
+			versions = append(versions, info.VersionID)
+		}
+	}
+	if len(versions) == 0 {
+		return nil
+	}
+	if len(versions) == 1 && versions[0] == "null" {
+		// Keys that were made for a bucket without versioning may not name a version.
+		if err := b.remove(ctx, key, "null"); minio.ToErrorResponse(err).Code != minio.AccessDenied {
+			return err
+		}
+		return b.deleteUnlisted(ctx, key)
+	}
+	for _, version := range versions {
+		if err := b.remove(ctx, key, version); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteUnlisted is for a server that knows no versions, or keys that may not see them.
+func (b *bucket) deleteUnlisted(ctx context.Context, key string) error {
+	hidden := func() bool {
+		ctx, dog := watch(ctx, b.patience)
+		defer dog.stop()
+		info, _ := b.core.StatObject(ctx, b.name, key, minio.StatObjectOptions{}) // A hidden object is "not found", with the mark.
+		return info.IsDeleteMarker
+	}
+	if !hidden() { // Each further attempt would add a mark.
+		if err := b.remove(ctx, key, ""); err != nil || !hidden() {
+			return err
+		}
+	}
+	return errors.New("the bucket keeps versions of deleted objects; allow its keys s3:ListBucketVersions and s3:DeleteObjectVersion")
+}
+
+func (b *bucket) remove(ctx context.Context, key, version string) error {
 	ctx, dog := watch(ctx, b.patience)
 	defer dog.stop()
-	err := b.core.RemoveObject(ctx, b.name, key, minio.RemoveObjectOptions{})
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+	err := b.core.RemoveObject(ctx, b.name, key, minio.RemoveObjectOptions{VersionID: version})
+	if code := minio.ToErrorResponse(err).Code; code == minio.NoSuchKey || code == minio.NoSuchVersion {
 		return nil
 	}
 	return dog.explain(err)
@@ -165,22 +236,49 @@ func (b *bucket) List(ctx context.Context) iter.Seq2[Object, error] { return b.l
 
 func (b *bucket) list(ctx context.Context, pageSize int) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
+		for info, err := range b.entries(ctx, minio.ListObjectsOptions{MaxKeys: pageSize}) {
+			if !yield(Object{Key: info.Key, Size: info.Size}, err) {
+				return
+			}
+		}
+	}
+}
+
+// OldVersions finds none with keys that may not list versions. Delete fails
+// with those if the bucket keeps any.
+func (b *bucket) OldVersions(ctx context.Context) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		for info, err := range b.entries(ctx, minio.ListObjectsOptions{WithVersions: true}) {
+			if code := minio.ToErrorResponse(err).Code; code == minio.NotImplemented || code == minio.AccessDenied {
+				return
+			}
+			if !info.IsLatest && !info.IsDeleteMarker && !yield(Object{Key: info.Key, Size: info.Size}, err) {
+				return
+			}
+		}
+	}
+}
+
+// entries yields a whole listing, or ends with an error.
+func (b *bucket) entries(ctx context.Context, options minio.ListObjectsOptions) iter.Seq2[minio.ObjectInfo, error] {
+	options.Recursive = true
+	return func(yield func(minio.ObjectInfo, error) bool) {
 		ctx, dog := watch(ctx, b.patience)
 		defer dog.stop()
 		var err error
-		for info := range b.core.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Recursive: true, MaxKeys: pageSize}) {
+		for info := range b.core.ListObjectsIter(ctx, b.name, options) {
 			if err = info.Err; err != nil {
 				break
 			}
 			dog.pause()
-			if !yield(Object{Key: info.Key, Size: info.Size}, nil) {
+			if !yield(info, nil) {
 				return
 			}
 			dog.restart()
 		}
 		// minio-go ends a cancelled listing as if it were complete.
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			yield(Object{}, dog.explain(err))
+			yield(minio.ObjectInfo{}, dog.explain(err))
 		}
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -54,11 +57,81 @@ func TestNodesThatStartTogetherShareOneBucket(t *testing.T) {
 	require.NoError(t, group.Wait())
 }
 
+func versioned(t *testing.T) Config {
+	cfg := configOf(testenv.MinIO(t))
+	b := open(t, cfg).(*bucket)
+	require.NoError(t, b.core.EnableVersioning(t.Context(), b.name))
+	return cfg
+}
+
+// behind returns cfg with a proxy in front, which leaves to intercept the requests that it takes.
+func behind(t *testing.T, cfg Config, intercept func(http.ResponseWriter, *http.Request) bool) Config {
+	target, err := url.Parse(cfg.S3Endpoint)
+	require.NoError(t, err)
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.Transport = &http.Transport{DisableKeepAlives: true}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !intercept(w, r) {
+			forward.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(proxy.Close)
+	cfg.S3Endpoint = proxy.URL
+	return cfg
+}
+
+func TestEveryVersionGoes(t *testing.T) {
+	b := open(t, versioned(t)).(*bucket)
+	for _, content := range []string{"1", "22"} {
+		require.NoError(t, put(t.Context(), b, "aa/key", []byte(content)))
+	}
+	require.NoError(t, b.remove(t.Context(), "aa/key", ""))
+	assert.ElementsMatch(t, []Object{{"aa/key", 1}, {"aa/key", 2}}, list(t, b.OldVersions(t.Context())))
+
+	require.NoError(t, b.Delete(t.Context(), "aa/key"))
+	assert.Empty(t, list(t, b.OldVersions(t.Context())))
+}
+
+func TestKeysThatMayNotTouchVersions(t *testing.T) {
+	deny := func(w http.ResponseWriter, r *http.Request) bool {
+		denied := r.URL.Query().Has("versions") || r.URL.Query().Has("versionId")
+		if denied {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		return denied
+	}
+	plain, keeping := open(t, behind(t, configOf(testenv.MinIO(t)), deny)), open(t, behind(t, versioned(t), deny))
+	for _, s := range []Shelf{plain, keeping} {
+		require.NoError(t, put(t.Context(), s, "aa/key", []byte("x")))
+	}
+	require.NoError(t, plain.Delete(t.Context(), "aa/key"))
+	assert.Empty(t, list(t, plain.List(t.Context())))
+	require.ErrorContains(t, keeping.Delete(t.Context(), "aa/key"), "s3:DeleteObjectVersion")
+}
+
+func TestAPassingFaultIsRetriedAndAFullServerNamed(t *testing.T) {
+	var status atomic.Int64
+	s := open(t, behind(t, configOf(testenv.MinIO(t)), func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Method != http.MethodPut || status.Load() == 0 {
+			return false
+		}
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.WriteHeader(int(status.Swap(0)))
+		return true
+	}))
+	status.Store(http.StatusServiceUnavailable)
+	require.NoError(t, put(t.Context(), s, "aa/key", []byte("whole")))
+	assert.Equal(t, "whole", string(read(t, s, "aa/key", 0)))
+
+	status.Store(http.StatusInsufficientStorage)
+	require.ErrorIs(t, put(t.Context(), s, "aa/key", []byte("x")), ErrFull)
+}
+
 func TestAHungServerEndsEveryCall(t *testing.T) {
 	server := testenv.StartMinIO(t)
 	b := open(t, configOf(server.S3)).(*bucket)
 	large := noise(24 << 20) // more than socket buffers hold
-	require.NoError(t, b.Put(t.Context(), "aa/large", large))
+	require.NoError(t, put(t.Context(), b, "aa/large", large))
 	body, err := b.Get(t.Context(), "aa/large", 0)
 	require.NoError(t, err)
 	defer body.Close()
@@ -70,7 +143,7 @@ func TestAHungServerEndsEveryCall(t *testing.T) {
 	require.ErrorIs(t, err, ErrStalled)
 	_, err = b.Get(t.Context(), "aa/large", 0)
 	require.ErrorIs(t, err, ErrStalled)
-	require.ErrorIs(t, b.Put(t.Context(), "aa/other", large), ErrStalled)
+	require.ErrorIs(t, put(t.Context(), b, "aa/other", large), ErrStalled)
 	require.ErrorIs(t, b.Delete(t.Context(), "aa/other"), ErrStalled)
 	require.ErrorIs(t, b.Ping(t.Context()), ErrStalled)
 

@@ -25,7 +25,7 @@ func openFolder(root string) (Shelf, error) {
 		err = SyncDir(filepath.Dir(root))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot make the folder for images: %w; give --data a folder that this user may write to", err)
+		return nil, fmt.Errorf("cannot make the folder for attachments: %w; give --data a folder that this user may write to", err)
 	}
 	return folder{root}, nil
 }
@@ -47,7 +47,7 @@ func (f folder) path(ctx context.Context, key string) (string, error) {
 	return filepath.Join(f.root, local), ctx.Err()
 }
 
-func (f folder) Put(ctx context.Context, key string, data []byte) error {
+func (f folder) Put(ctx context.Context, key string, body io.Reader, size int64) error {
 	path, err := f.path(ctx, key)
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (f folder) Put(ctx context.Context, key string, data []byte) error {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if err := writeSynced(path+PartSuffix, data); err != nil {
+	if err := writeSynced(path+PartSuffix, &exactBody{ctx: ctx, body: body, left: size}); err != nil {
 		_ = os.Remove(path + PartSuffix) // frees a full disk now; Delete tries again
 		return err
 	}
@@ -125,12 +125,16 @@ func (f folder) List(ctx context.Context) iter.Seq2[Object, error] {
 	}
 }
 
-func writeSynced(path string, data []byte) error {
+func (f folder) OldVersions(context.Context) iter.Seq2[Object, error] {
+	return func(func(Object, error) bool) {}
+}
+
+func writeSynced(path string, body io.Reader) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil {
+	if _, err = io.Copy(file, body); err == nil {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())

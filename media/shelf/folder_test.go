@@ -24,11 +24,11 @@ func TestDeleteRemovesWhatACrashLeft(t *testing.T) {
 func TestAFolderThatIsAwayIsAnOutage(t *testing.T) {
 	s := open(t, Config{})
 	root := s.(folder).root
-	require.NoError(t, s.Put(t.Context(), "aa/key", []byte("x")))
+	require.NoError(t, put(t.Context(), s, "aa/key", []byte("x")))
 	require.NoError(t, os.Rename(root, root+".away"))
 
 	require.Error(t, s.Ping(t.Context()))
-	require.Error(t, s.Put(t.Context(), "aa/other", []byte("x")))
+	require.Error(t, put(t.Context(), s, "aa/other", []byte("x")))
 	require.Error(t, s.Delete(t.Context(), "aa/key"), "or the object would come back as an orphan")
 	_, err := s.Get(t.Context(), "aa/key", 0)
 	require.Error(t, err)
@@ -41,7 +41,7 @@ func TestAFolderThatIsAwayIsAnOutage(t *testing.T) {
 func TestKeysStayInsideTheFolder(t *testing.T) {
 	s := open(t, Config{})
 	for _, key := range []string{"../outside", "aa/../../outside", ""} {
-		require.Error(t, s.Put(t.Context(), key, []byte("x")), key)
+		require.Error(t, put(t.Context(), s, key, []byte("x")), key)
 	}
 	assert.NoFileExists(t, filepath.Join(s.(folder).root, "..", "outside"))
 }

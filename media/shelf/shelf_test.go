@@ -1,11 +1,15 @@
 package shelf
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,6 +39,10 @@ func noise(size int) []byte {
 	return data
 }
 
+func put(ctx context.Context, s Shelf, key string, data []byte) error {
+	return s.Put(ctx, key, bytes.NewReader(data), int64(len(data)))
+}
+
 func read(t *testing.T, s Shelf, key string, offset int64) []byte {
 	t.Helper()
 	body, err := s.Get(t.Context(), key, offset)
@@ -59,11 +67,13 @@ func TestShelves(t *testing.T) {
 	shelves := map[string]func(*testing.T) Config{
 		"folder":    func(*testing.T) Config { return Config{} },
 		"minio":     func(t *testing.T) Config { return configOf(testenv.MinIO(t)) },
+		"versioned": func(t *testing.T) Config { return versioned(t) },
 		"second-s3": func(t *testing.T) Config { return configOf(testenv.StartSecondS3(t).S3) },
 	}
 	cases := map[string]func(*testing.T, Shelf){
 		"round trip": roundTrip, "offsets": offsets, "replace": replace,
 		"missing": missing, "many at once": manyAtOnce, "cancelled": cancelled,
+		"streams": streams, "a longer key": longerKey,
 	}
 	for name, config := range shelves {
 		t.Run(name, func(t *testing.T) {
@@ -76,6 +86,7 @@ func TestShelves(t *testing.T) {
 						require.NoError(t, s.Delete(t.Context(), object.Key))
 					}
 					assert.Empty(t, list(t, s.List(t.Context())))
+					assert.Empty(t, list(t, s.OldVersions(t.Context())))
 				})
 			}
 		})
@@ -84,29 +95,53 @@ func TestShelves(t *testing.T) {
 
 func roundTrip(t *testing.T, s Shelf) {
 	// The largest is past the size at which minio-go would upload in parts.
-	for _, size := range []int{1, 64 << 10, 17 << 20} {
+	for _, size := range []int{0, 1, 64 << 10, 17 << 20} {
 		key, data := fmt.Sprintf("aa/%d.original", size), noise(size)
-		require.NoError(t, s.Put(t.Context(), key, data))
+		require.NoError(t, put(t.Context(), s, key, data))
 		assert.True(t, assert.ObjectsAreEqual(data, read(t, s, key, 0)), "%d bytes", size)
 		assert.Contains(t, list(t, s.List(t.Context())), Object{Key: key, Size: int64(size)})
 	}
 }
 
+func streams(t *testing.T, s Shelf) {
+	text := func(s string) io.Reader { return iotest.HalfReader(strings.NewReader(s)) }
+	require.NoError(t, s.Put(t.Context(), "aa/whole", text("0123456789"), 10))
+	assert.Equal(t, "0123456789", string(read(t, s, "aa/whole", 0)))
+
+	broken := errors.New("broken")
+	for name, body := range map[string]io.Reader{
+		"short": text("012"), "long": text("0123456789+"),
+		"fails midway":     io.MultiReader(text("012"), iotest.ErrReader(broken)),
+		"fails at its end": io.MultiReader(text("0123456789"), iotest.ErrReader(broken)),
+	} {
+		require.Error(t, s.Put(t.Context(), "aa/bad", body, 10), name)
+		_, err := s.Get(t.Context(), "aa/bad", 0)
+		require.ErrorIs(t, err, ErrNotFound, name)
+	}
+}
+
+func longerKey(t *testing.T, s Shelf) {
+	require.NoError(t, put(t.Context(), s, "aa/key", []byte("goes")))
+	require.NoError(t, put(t.Context(), s, "aa/key-2", []byte("stays")))
+	require.NoError(t, s.Delete(t.Context(), "aa/key"))
+	assert.Equal(t, []Object{{Key: "aa/key-2", Size: 5}}, list(t, s.List(t.Context())))
+}
+
 func offsets(t *testing.T, s Shelf) {
-	require.NoError(t, s.Put(t.Context(), "aa/digits", []byte("0123456789")))
+	require.NoError(t, put(t.Context(), s, "aa/digits", []byte("0123456789")))
 	for offset, want := range map[int64]string{0: "0123456789", 1: "123456789", 9: "9"} {
 		assert.Equal(t, want, string(read(t, s, "aa/digits", offset)))
 	}
 }
 
 func replace(t *testing.T, s Shelf) {
-	require.NoError(t, s.Put(t.Context(), "aa/key", []byte("the longer first")))
-	require.NoError(t, s.Put(t.Context(), "aa/key", []byte("second")))
+	require.NoError(t, put(t.Context(), s, "aa/key", []byte("the longer first")))
+	require.NoError(t, put(t.Context(), s, "aa/key", []byte("second")))
 	assert.Equal(t, "second", string(read(t, s, "aa/key", 0)))
 }
 
 func missing(t *testing.T, s Shelf) {
-	require.NoError(t, s.Put(t.Context(), "aa/gone", []byte("x")))
+	require.NoError(t, put(t.Context(), s, "aa/gone", []byte("x")))
 	require.NoError(t, s.Delete(t.Context(), "aa/gone"))
 	for _, key := range []string{"aa/gone", "zz/never"} {
 		_, err := s.Get(t.Context(), key, 0)
@@ -121,7 +156,7 @@ func manyAtOnce(t *testing.T, s Shelf) {
 	for i := range 20 {
 		key := fmt.Sprintf("b%d/%d", i%3, i)
 		want = append(want, Object{Key: key, Size: int64(len(key))})
-		group.Go(func() error { return s.Put(t.Context(), key, []byte(key)) })
+		group.Go(func() error { return put(t.Context(), s, key, []byte(key)) })
 	}
 	require.NoError(t, group.Wait())
 	assert.ElementsMatch(t, want, list(t, s.List(t.Context())))
@@ -134,10 +169,10 @@ func manyAtOnce(t *testing.T, s Shelf) {
 }
 
 func cancelled(t *testing.T, s Shelf) {
-	require.NoError(t, s.Put(t.Context(), "aa/stays", []byte("x")))
+	require.NoError(t, put(t.Context(), s, "aa/stays", []byte("x")))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	require.ErrorIs(t, s.Put(ctx, "aa/never", []byte("x")), context.Canceled)
+	require.ErrorIs(t, put(ctx, s, "aa/never", []byte("x")), context.Canceled)
 	require.ErrorIs(t, s.Delete(ctx, "aa/stays"), context.Canceled)
 	var last error
 	for _, err := range s.List(ctx) {

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -73,7 +74,7 @@ const probePrefix = "check/"
 func (s *store) probe(ctx context.Context) error {
 	data := []byte("hagaki check")
 	o := object{key: probePrefix + db.NewID(), bytes: int64(len(data)), sha256: digest(data)}
-	err := s.shelf.Put(ctx, o.key, data)
+	err := s.shelf.Put(ctx, o.key, bytes.NewReader(data), o.bytes)
 	if err == nil {
 		_, err = s.fetch(ctx, o)
 	}

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/zip"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -124,7 +125,7 @@ func (s *store) putObjects(ctx context.Context, from db.Querier, archive fs.FS, 
 		if err != nil {
 			return fmt.Errorf("the backup is damaged at %q, so nothing was restored: %w", o.key, err)
 		}
-		if err := s.shelf.Put(ctx, o.key, data); err != nil {
+		if err := s.shelf.Put(ctx, o.key, bytes.NewReader(data), o.bytes); err != nil {
 			return fmt.Errorf("cannot write to %s, so nothing was restored: %w", s.shelf, err)
 		}
 		return nil
