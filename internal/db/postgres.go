@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,21 +46,47 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 		_, err := c.Exec(ctx, sessionSettings)
 		return err
 	}
+	if err := checkSessions(ctx, cfg.ConnConfig); err != nil {
+		return nil, err
+	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), cfg)
 	if err != nil {
 		return nil, err
 	}
-	if err = pool.Ping(ctx); err != nil {
-		err = fmt.Errorf("cannot reach PostgreSQL: %w; check that it is running and that --database names it", err)
-	} else {
-		err = migratePostgres(ctx, pool)
-	}
-	if err != nil {
+	if err := migratePostgres(ctx, pool); err != nil {
 		pool.Close()
 		return nil, err
 	}
 	return &postgres{pool}, nil
 }
+
+// checkSessions sends a notification from one connection to another. A pooler
+// that lends connections by the transaction drops it, and would as silently lose
+// sessionSettings and the migration's lock.
+func checkSessions(ctx context.Context, cfg *pgx.ConnConfig) error {
+	channel := "hagaki_" + NewID()
+	var listener *pgx.Conn
+	for _, command := range []string{"LISTEN ", "NOTIFY "} {
+		c, err := pgx.ConnectConfig(ctx, cfg)
+		if err != nil {
+			return fmt.Errorf("cannot reach PostgreSQL: %w; check that it is running and that --database names it", err)
+		}
+		defer c.Close(ctx)
+		if _, err := c.Exec(ctx, command+channel); err != nil {
+			return fmt.Errorf("PostgreSQL refused %s(%w); point --database at the primary itself, or at a pooler in session mode", command, err)
+		}
+		listener = cmp.Or(listener, c)
+	}
+	wait, cancel := context.WithTimeout(ctx, cfg.ConnectTimeout)
+	defer cancel()
+	if _, err := listener.WaitForNotification(wait); err != nil {
+		return cmp.Or(ctx.Err(), errPooler)
+	}
+	return nil
+}
+
+var errPooler = errors.New("LISTEN hears nothing through --database, which seems to be a pooler in transaction mode, such as PgBouncer; " +
+	"connect to PostgreSQL directly, or set the pooler to session mode")
 
 func (p *postgres) acquire(ctx context.Context, _ bool) (conn, error) {
 	c, err := p.pool.Acquire(ctx)

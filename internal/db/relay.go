@@ -39,7 +39,7 @@ func startRelay(ctx context.Context, pool *pgxpool.Pool, local *signals, log *sl
 	r := &relay{pool: pool, local: local, log: log, node: NewID(), outbox: make(chan hint, relayQueue)}
 	listener, err := r.listen(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot LISTEN on PostgreSQL: %w; connect directly, or through a pooler in session mode", err)
+		return nil, fmt.Errorf("cannot LISTEN on PostgreSQL: %w", err)
 	}
 	ctx, r.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	r.running.Go(func() { r.receive(ctx, listener) })
