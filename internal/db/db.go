@@ -26,7 +26,10 @@ type Config struct {
 	// URL names a PostgreSQL database. Without one, SQLite is used under Dir.
 	URL string
 	Dir string
-	Log *slog.Logger
+	// Server is the address of the server that opens it, and empty for a tool.
+	// SQLite has one server at a time.
+	Server string
+	Log    *slog.Logger
 }
 
 // DB is an open, migrated database.
@@ -66,7 +69,7 @@ func Open(ctx context.Context, cfg Config) (*DB, error) {
 	}
 	d := &DB{}
 	if cfg.URL == "" {
-		lite, err := openSQLite(ctx, cfg.Dir)
+		lite, err := openSQLite(ctx, cfg)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package db_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -161,4 +162,23 @@ func TestHintsCrossNodesInOrderAndALostListenerResyncs(t *testing.T) {
 	expect("resync")
 	from.Publish("topic", "back")
 	expect("back")
+}
+
+func TestAPoolerInTransactionModeIsNamed(t *testing.T) {
+	t.Parallel()
+	direct := testenv.Postgres(t)
+	_, err := db.Open(t.Context(), db.Config{URL: testenv.StartPgBouncer(t, direct, "transaction")})
+	assert.ErrorContains(t, err, "pooler in transaction mode")
+	assert.NoError(t, dbtest.Open(t, db.Config{URL: testenv.StartPgBouncer(t, direct, "session")}).Ping(t.Context()))
+}
+
+func TestSQLiteHasOneServerAndAnyNumberOfTools(t *testing.T) {
+	dir := t.TempDir()
+	first := dbtest.Open(t, db.Config{Dir: dir, Server: "127.0.0.1:1"})
+	_, err := db.Open(t.Context(), db.Config{Dir: dir, Server: "127.0.0.1:2"})
+	assert.ErrorContains(t, err, fmt.Sprintf("process %d ", os.Getpid()))
+	assert.ErrorContains(t, err, "listening on 127.0.0.1:1")
+	dbtest.Open(t, db.Config{Dir: dir})
+	require.NoError(t, first.Close())
+	dbtest.Open(t, db.Config{Dir: dir, Server: "127.0.0.1:2"})
 }

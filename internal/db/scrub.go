@@ -1,50 +1,93 @@
 package db
 
 import (
+	"bufio"
 	"context"
 	"database/sql"
 	"encoding/binary"
-	"errors"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
 	"slices"
 )
 
-// Scrub removes what SQLite's files still hold of rows that were deleted or
-// changed. It fails while a long read needs the write-ahead log. On PostgreSQL
-// it does nothing.
+// secure_delete zeroes a row where it lies. But when SQLite rebalances a tree it
+// leaves copies of the rows that it moved in the pages' unallocated space, and
+// the log keeps old versions of whole pages. VACUUM would cure the first, at the
+// price of stopping all writes while it rewrites the file.
 //
-// secure_delete zeroes a row where it lies. But when SQLite rebalances a tree
-// it leaves copies of the rows that it moved in the pages' unallocated space,
-// and the log keeps old versions of whole pages. VACUUM would cure the first,
-// at the price of stopping all writes while it rewrites the file.
+// Every changed page passes through the log. So the writer wipes the soiled
+// pages that the log names before each checkpoint, and the file stays clean.
+// The layouts are those of "Database File Format", sections 1.6 and 4.1.
+
+// Scrub removes what SQLite's files still hold of rows that were deleted or
+// changed. Its cost follows the log's size, and not the database's. It fails
+// while a long read needs the log. On PostgreSQL it does nothing.
 func (d *DB) Scrub(ctx context.Context) error {
+	return d.withWriter(ctx, (*sqliteWriter).emptyLog)
+}
+
+// Sweep wipes the whole file, a little at a time. A server does this once after
+// it starts, since SQLite checkpoints by itself when the last connection closes.
+func (d *DB) Sweep(ctx context.Context) error {
 	if d.Postgres() {
 		return nil
 	}
-	var soiled []int64
-	var page sql.RawBytes
-	err := d.With(ctx).Each(`SELECT pgno, data FROM sqlite_dbpage`, nil, func(row Row) error {
-		var number int64
-		err := row.Scan(&number, &page)
-		if err == nil && slices.ContainsFunc(unallocated(page), func(b byte) bool { return b != 0 }) {
-			soiled = append(soiled, number)
+	const step = 256
+	var pages int64
+	err := d.QueryRow(ctx, `PRAGMA page_count`).Scan(&pages)
+	for first := int64(1); first <= pages && err == nil; first += step {
+		var numbers, soiled []int64
+		for n := range int64(step) {
+			numbers = append(numbers, first+n)
 		}
-		return errors.Join(err, ctx.Err())
-	})
-	for some := range slices.Chunk(soiled, 100) {
-		if err == nil {
-			err = d.Write(ctx, func(tx *Tx) error { return wipe(tx, some) })
+		err = d.With(ctx).run(eachSoiled(numbers, func(number int64, _ []byte) { soiled = append(soiled, number) }))
+		if err == nil && len(soiled) > 0 {
+			err = d.withWriter(ctx, func(w *sqliteWriter) error { return w.wipe(soiled) })
 		}
 	}
+	return err
+}
+
+func (d *DB) withWriter(ctx context.Context, work func(*sqliteWriter) error) error {
+	if d.Postgres() {
+		return nil
+	}
+	c, err := d.engine.acquire(ctx, true)
 	if err != nil {
 		return err
 	}
-	return d.truncateLog(ctx)
+	defer c.release()
+	return work(c.(*sqliteWriter))
+}
+
+// eachSoiled reads some pages, and lends found those that need wiping.
+func eachSoiled(numbers []int64, found func(number int64, page []byte)) statement {
+	list, _ := json.Marshal(numbers) // Numbers always encode.
+	return statement{
+		query: `SELECT p.pgno, p.data FROM json_each($1) n CROSS JOIN sqlite_dbpage p ON p.pgno = n.value`,
+		args:  []any{string(list)},
+		each: func(row Row) error {
+			var number int64
+			var page sql.RawBytes
+			err := row.Scan(&number, &page)
+			if err == nil && isSoiled(page) {
+				found(number, page)
+			}
+			return err
+		},
+	}
+}
+
+func isSoiled(page []byte) bool {
+	return slices.ContainsFunc(unallocated(page), func(b byte) bool { return b != 0 })
 }
 
 // unallocated returns the space between a table leaf's cell pointers and its
-// cells, as "Database File Format", section 1.6, lays them out. Any other page
-// gives nothing: overflow and freelist pages start with a page number, which has
-// this first byte only in a file of over 800 GiB, past max_page_count.
+// cells. Any other page gives nothing: overflow and freelist pages start with a
+// page number, which has this first byte only in a file of over 800 GiB, past
+// max_page_count.
 func unallocated(page []byte) []byte {
 	const tableLeaf, header = 0x0D, 8
 	if len(page) < header || page[0] != tableLeaf {
@@ -59,32 +102,74 @@ func unallocated(page []byte) []byte {
 }
 
 // wipe reads the pages again, under the write lock, since they may have changed.
-func wipe(tx *Tx, numbers []int64) error {
-	for _, number := range numbers {
-		var page []byte
-		if err := tx.QueryRow(`SELECT data FROM sqlite_dbpage WHERE pgno = $1`, number).Scan(&page); err != nil {
+func (w *sqliteWriter) wipe(numbers []int64) error {
+	var updates []statement
+	read := eachSoiled(numbers, func(number int64, page []byte) {
+		page = slices.Clone(page)
+		clear(unallocated(page))
+		updates = append(updates, statement{query: `UPDATE sqlite_dbpage SET data = $2 WHERE pgno = $1`, args: []any{number, page}})
+	})
+	err := w.run(context.Background(), []statement{{query: "BEGIN IMMEDIATE"}, read})
+	if err == nil {
+		err = w.run(context.Background(), append(updates, statement{query: "COMMIT"}))
+	}
+	if err != nil {
+		w.rollback()
+	}
+	return err
+}
+
+// wipeLogged wipes the pages that the log's frames leave soiled. Those that it
+// cannot are remembered, even past a checkpoint.
+func (w *sqliteWriter) wipeLogged(frames int64) error {
+	if err := w.log.read(w.folder.path(logFile), frames); err != nil {
+		return err
+	}
+	for some := range slices.Chunk(slices.Sorted(maps.Keys(w.log.soiled)), 1000) {
+		if err := w.wipe(some); err != nil {
 			return err
 		}
-		clear(unallocated(page))
-		tx.Queue(`UPDATE sqlite_dbpage SET data = $2 WHERE pgno = $1`, number, page)
 	}
+	clear(w.log.soiled)
 	return nil
 }
 
-func (d *DB) truncateLog(ctx context.Context) error {
-	c, err := d.engine.acquire(ctx, true)
+// logReader follows the write-ahead log. SQLite keeps no lock on that file, so
+// closing it drops none.
+type logReader struct {
+	// salt changes whenever the log starts over, and done counts the frames read since.
+	salt   uint64
+	done   int64
+	soiled map[int64]bool
+}
+
+func (l *logReader) read(path string, frames int64) error {
+	if frames <= 0 {
+		return nil
+	}
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer c.release()
-	// The writer is held meanwhile, so wait only briefly for readers.
-	var busy, pages, moved int
-	err = c.run(ctx, []statement{
-		{query: "PRAGMA busy_timeout(100)"},
-		{query: "PRAGMA wal_checkpoint(TRUNCATE)", each: func(r Row) error { return r.Scan(&busy, &pages, &moved) }},
-	})
-	if err == nil && busy != 0 {
-		err = errors.New("a reader still needs the write-ahead log")
+	defer file.Close()
+	const logHeader, frameHeader = 32, 24
+	var header [logHeader]byte
+	if _, err := io.ReadFull(file, header[:]); err != nil {
+		return err
 	}
-	return errors.Join(err, c.run(context.WithoutCancel(ctx), []statement{{query: "PRAGMA " + busyTimeout}}))
+	if salt := binary.BigEndian.Uint64(header[16:]); salt != l.salt {
+		l.salt, l.done = salt, 0
+	}
+	frame := make([]byte, frameHeader+binary.BigEndian.Uint32(header[8:]))
+	size := int64(len(frame))
+	unread := bufio.NewReaderSize(io.NewSectionReader(file, logHeader+l.done*size, (frames-l.done)*size), 64<<10)
+	for ; l.done < frames; l.done++ {
+		if _, err := io.ReadFull(unread, frame); err != nil {
+			return err
+		}
+		if isSoiled(frame[frameHeader:]) {
+			l.soiled[int64(binary.BigEndian.Uint32(frame))] = true
+		}
+	}
+	return nil
 }

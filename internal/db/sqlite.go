@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // The driver.
 )
 
@@ -19,6 +20,7 @@ import (
 const File = "hagaki.db"
 
 const (
+	logFile     = File + "-wal"
 	busyTimeout = "busy_timeout(10000)"
 	// maxPrepared bounds a connection's statements, should a caller build texts.
 	maxPrepared = 512
@@ -33,6 +35,11 @@ type sqlite struct {
 	writer, readers chan *sqliteConn
 	opened          []*sqliteConn
 	closing         sync.Once
+
+	folder folder
+	lock   *flock.Flock
+	// writing belongs to whoever has taken the connection from writer.
+	writing sqliteWriter
 }
 
 type sqliteConn struct {
@@ -41,8 +48,8 @@ type sqliteConn struct {
 	prepared map[string]*sql.Stmt
 }
 
-func openSQLite(ctx context.Context, dir string) (*sqlite, error) {
-	dsn, err := createSQLite(dir)
+func openSQLite(ctx context.Context, cfg Config) (*sqlite, error) {
+	dsn, err := createSQLite(cfg.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the data folder: %w; give --data a folder that this user may write", err)
 	}
@@ -52,12 +59,25 @@ func openSQLite(ctx context.Context, dir string) (*sqlite, error) {
 	}
 	s := &sqlite{
 		pool:    pool,
+		folder:  folder(cfg.Dir),
 		writer:  make(chan *sqliteConn, 1),
 		readers: make(chan *sqliteConn, max(6, runtime.GOMAXPROCS(0))),
 	}
-	if err := s.connect(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", filepath.Join(dir, File), err), s.close())
+	// Even reading makes files. A reserve that cannot be had now is tried again after each write.
+	s.folder.borrow()
+	defer func() { _ = s.folder.reserve(reserveSize) }()
+	if cfg.Server != "" {
+		if s.lock, err = s.folder.claim(cfg.Server); err != nil {
+			return nil, errors.Join(err, s.close())
+		}
 	}
+	if err := s.connect(ctx); err != nil {
+		if s.folder.free() < lowSpace {
+			err = fmt.Errorf("%w; its disk is full, so make some room there", err)
+		}
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", s.folder.path(File), err), s.close())
+	}
+	s.writing = sqliteWriter{sqliteConn: s.opened[0], folder: s.folder, log: logReader{soiled: map[int64]bool{}}}
 	return s, nil
 }
 
@@ -85,8 +105,8 @@ func createSQLite(dir string) (string, error) {
 		RawQuery: url.Values{"_txlock": {"immediate"}, "_pragma": {
 			busyTimeout, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
 			"foreign_keys(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
-			// A checkpoint runs inside a commit. At the usual 1,000 pages, one in thirty busy acks waits for one.
-			"wal_autocheckpoint(8000)",
+			"wal_autocheckpoint(0)", // See sqliteWriter.
+			"journal_size_limit(67108864)",
 			"max_page_count(218103807)", // See unallocated.
 		}}.Encode(),
 	}
@@ -126,6 +146,10 @@ func (s *sqlite) acquire(ctx context.Context, write bool) (conn, error) {
 		if !open {
 			return nil, errClosed
 		}
+		if write {
+			s.writing.ready()
+			return &s.writing, nil
+		}
 		return c, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -149,6 +173,9 @@ func (s *sqlite) close() (err error) {
 		close(s.writer)
 		close(s.readers)
 		err = errors.Join(err, s.pool.Close())
+		if s.lock != nil {
+			err = errors.Join(err, s.lock.Close())
+		}
 	})
 	return err
 }

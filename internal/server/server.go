@@ -99,7 +99,7 @@ func (s *Server) openNetwork() (err error) {
 }
 
 func (s *Server) openFeatures(ctx context.Context) (err error) {
-	if s.db, err = db.Open(ctx, db.Config{URL: s.cfg.Database, Dir: s.cfg.Data, Log: s.env.Log}); err != nil {
+	if s.db, err = db.Open(ctx, db.Config{URL: s.cfg.Database, Dir: s.cfg.Data, Server: s.listener.Addr().String(), Log: s.env.Log}); err != nil {
 		return err
 	}
 	for _, open := range []func(context.Context) error{s.openAuth, s.openMedia, s.openChat, s.openNotify} {

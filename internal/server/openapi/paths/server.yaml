@@ -15,11 +15,11 @@
   get:
     operationId: checkReady
     tags: [server]
-    summary: Check that the database and the shelf answer
+    summary: Check that the node can serve
     security: []
     responses:
       "200":
-        description: "They do, and the node is not shutting down."
+        description: "`ready`, and then a line each for a full disk and a shelf that is down."
         content:
           text/plain: {}
       default: { $ref: "#/components/responses/Failure" }
