@@ -1,6 +1,9 @@
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Command is what a client proposes. Type says which fields count.
 type Command struct {
@@ -14,6 +17,7 @@ type Command struct {
 	Attachments []string `json:"attachments,omitempty"`
 	ReplyTo     string   `json:"replyTo,omitempty"`
 	Sensitive   bool     `json:"sensitive,omitempty"`
+	Forwarded   bool     `json:"forwarded,omitempty"`
 
 	// For edit, delete and react. A reaction without On is added.
 	Target string `json:"target,omitempty"`
@@ -40,8 +44,8 @@ type Ack struct {
 	Duplicate       bool   `json:"duplicate"`
 }
 
-// Event is one entry of a room's log. Type is message, edit, delete, react or
-// member, and says which fields past Time count.
+// Event is one entry of a room's log. Type is message, edit, delete, react,
+// member or room, and says which fields past Time count.
 type Event struct {
 	Type      string `json:"type"`
 	RoomID    string `json:"roomId"`
@@ -62,15 +66,36 @@ type Event struct {
 	Edited      bool         `json:"edited,omitempty"`
 	Deleted     bool         `json:"deleted,omitempty"`
 	Reactions   []Reaction   `json:"reactions,omitempty"`
+	Forwarded   bool         `json:"forwarded,omitempty"`
+	Imported    *Imported    `json:"imported,omitempty"`
+	Hook        *Hook        `json:"hook,omitempty"`
 
 	// For edit, delete and react.
 	Target string `json:"target,omitempty"`
 	Emoji  string `json:"emoji,omitempty"`
 	On     bool   `json:"on"`
 
-	// For member.
+	// For member; Change also for room.
 	Subject string `json:"subject,omitempty"`
 	Change  string `json:"change,omitempty"`
+
+	// For room: Name if Change is "renamed", RetentionSeconds if it is "retention".
+	Name             string `json:"name,omitempty"`
+	RetentionSeconds *int64 `json:"retentionSeconds,omitempty"`
+}
+
+// Sent is when a message was first sent: its Time, unless it was imported.
+func (e Event) Sent() time.Time {
+	if e.Imported != nil {
+		return e.Imported.Time.Time
+	}
+	return e.Time.Time
+}
+
+// Hook names the incoming hook that posted a message.
+type Hook struct {
+	HookID string `json:"hookId"`
+	Name   string `json:"name"`
 }
 
 // MarshalJSON writes text, attachments and on for the types that have them,

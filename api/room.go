@@ -10,6 +10,8 @@ type Room struct {
 	// Unread counts other people's messages past ReadSeq.
 	Unread  int   `json:"unread"`
 	ReadSeq int64 `json:"readSeq"`
+	// JoinedSeq is the last event from before the member was added.
+	JoinedSeq int64 `json:"joinedSeq"`
 	// Role is "owner" or "member".
 	Role             string `json:"role"`
 	MaxLevel         Level  `json:"maxLevel"`
@@ -27,9 +29,40 @@ type Member struct {
 	ActorID     string `json:"actorId"`
 	DisplayName string `json:"displayName"`
 	Role        string `json:"role"`
+	Bot         bool   `json:"bot,omitempty"`
+	Disabled    bool   `json:"disabled,omitempty"`
 }
 
-// Page is a run of message and member events, oldest first, as they stood
+// NewRoom asks for a room with a Name and Members, or for the Direct room with
+// one person.
+type NewRoom struct {
+	Name    string   `json:"name,omitempty"`
+	Members []string `json:"members,omitempty"`
+	Direct  string   `json:"direct,omitempty"`
+	// ClientRoomID makes a repeat by the same person give the same room.
+	ClientRoomID string `json:"clientRoomId,omitempty"`
+}
+
+// RoomList is some of a person's rooms, the most recently active first.
+type RoomList struct {
+	Rooms []Room `json:"rooms"`
+	// Next, passed as "before", continues the list. It is empty at the end.
+	Next string `json:"next,omitempty"`
+	// Unread is the sum over all of the person's rooms.
+	Unread int `json:"unread"`
+	// Gone has the rooms, of those asked for by ID, that the person is no longer in.
+	Gone []GoneRoom `json:"gone,omitempty"`
+}
+
+// GoneRoom says why a person is no longer in a room.
+type GoneRoom struct {
+	RoomID string `json:"roomId"`
+	// Reason is "left", "removed" or "deleted", and By is who did that.
+	Reason string `json:"reason"`
+	By     string `json:"by"`
+}
+
+// Page is a run of message, member and room events, oldest first, as they stood
 // when Through was the room's last event.
 type Page struct {
 	Messages []Event `json:"messages"`

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 )
@@ -16,7 +17,7 @@ type batch struct {
 	tx      *db.Tx
 	limit   *httpx.Limiter
 	entries []entry
-	rooms   map[string]*roomLog
+	rooms   map[string]*lockedRoom
 	// roles has the senders who are members, by room and person.
 	roles map[[2]string]string
 	// placed has the retry keys that are used.
@@ -30,7 +31,7 @@ type entry struct {
 }
 
 func newBatch(tx *db.Tx, limit *httpx.Limiter) *batch {
-	return &batch{tx: tx, limit: limit, rooms: map[string]*roomLog{}, roles: map[[2]string]string{}, placed: map[string]place{}}
+	return &batch{tx: tx, limit: limit, rooms: map[string]*lockedRoom{}, roles: map[[2]string]string{}, placed: map[string]place{}}
 }
 
 // lock queues the locks of the commands' rooms, in ID order so that nodes cannot deadlock.
@@ -112,8 +113,8 @@ func (b *batch) apply(e *entry) (api.Ack, error) {
 		return first.acknowledge(&e.Command, true), nil
 	}
 	room, role := b.rooms[e.RoomID], b.roles[[2]string{e.RoomID, e.from.ActorID}]
-	if role == "" {
-		return api.Ack{}, noRoom()
+	if role == "" && (e.from.Hook == nil || room.epoch == "") {
+		return api.Ack{}, roomlog.NoRoom()
 	}
 	if e.Type == typeReceipt {
 		return api.Ack{}, room.receipt(e.write)
@@ -124,9 +125,9 @@ func (b *batch) apply(e *entry) (api.Ack, error) {
 	if err := b.limit.Allow(e.from.ActorID); err != nil {
 		return api.Ack{}, err
 	}
-	event := record{
-		Event:  api.Event{MessageID: db.NewID(), ActorID: e.from.ActorID},
-		device: e.from.DeviceID, key: e.ClientMessageID,
+	event := roomlog.Record{
+		Event:  api.Event{MessageID: db.NewID(), ActorID: e.from.ActorID, Hook: e.from.Hook},
+		Device: e.from.DeviceID, Key: e.ClientMessageID,
 	}
 	var err error
 	if e.Type == typeSend {

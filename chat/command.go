@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"context"
 	"strings"
 	"time"
 	"unicode"
@@ -9,60 +10,95 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/hagaki/hagaki/api"
-	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/media"
 )
 
-// The types of commands, and of the events that they make.
+// The types of commands that the writer takes, beside the events' own edit, delete and react.
 const (
 	typeSend    = "send"
 	typeReceipt = "receipt"
-	typeMessage = "message"
-	typeEdit    = "edit"
-	typeDelete  = "delete"
-	typeReact   = "react"
-	typeMember  = "member"
 )
 
 const (
-	maxText        = 8000
-	maxKey         = 128
-	maxAttachments = 20
-	maxEmojiBytes  = 64
+	// MaxText is in code points.
+	MaxText       = 8000
+	maxKey        = 128
+	maxEmojiBytes = 64
 )
+
+// A Sender is who the server knows a command to come from.
+type Sender struct {
+	// Retry keys are each device's own.
+	ActorID, DeviceID string
+	// Hook marks a sender that is no account, and that the caller has found to
+	// be allowed to post in the command's room.
+	Hook *api.Hook
+}
 
 // A write is a command on its way through the writer.
 type write struct {
 	api.Command
-	from auth.Session
+	from Sender
 	// answer is called once, on the writer's goroutine, and must not block.
 	answer  func(api.Ack, error)
 	expires time.Time
 }
 
-// retryKey identifies a command across its retries. IDs hold no space.
-func retryKey(roomID, deviceID, clientMessageID string) string {
-	return roomID + " " + deviceID + " " + clientMessageID
+func (w *write) retryKey() string {
+	return roomlog.RetryKey(w.RoomID, w.from.DeviceID, w.ClientMessageID)
 }
 
-func (w *write) retryKey() string { return retryKey(w.RoomID, w.from.DeviceID, w.ClientMessageID) }
-
-func makesEvent(commandType string) bool {
-	return commandType == typeSend || commandType == typeEdit || commandType == typeDelete || commandType == typeReact
+// size is about how many bytes w holds beyond what every command does.
+func (w *write) size() int64 {
+	n := len(w.Text) + len(w.RoomID) + len(w.ClientMessageID) + len(w.Target) + len(w.ReplyTo) + len(w.Emoji) + len(w.State)
+	for _, ref := range w.Attachments {
+		n += len(ref) + 16
+	}
+	return int64(n + len(w.Epoch) + len(w.AfterID))
 }
 
-func invalid(format string, args ...any) error { return api.Errorf(api.CodeInvalid, format, args...) }
-
-func forbidden(message string) error { return api.Errorf(api.CodeForbidden, "%s", message) }
-
-// noRoom is the answer for a room that the caller is not in, whether or not it exists.
-func noRoom() error {
-	return api.Errorf(api.CodeNotFound, "There is no such room, or you are not in it.")
+// Submit queues a command that makes an event, or a receipt. Unless it fails,
+// answer is called once, after the commit, and must not block.
+func (s *Service) Submit(from Sender, c api.Command, answer func(api.Ack, error)) error {
+	if c.Type != typeReceipt {
+		if err := checkKey(c.ClientMessageID); err != nil {
+			return err
+		}
+	}
+	return s.writer.submit(&write{Command: c, from: from, answer: answer})
 }
 
-func noMessage() error { return api.Errorf(api.CodeNotFound, "There is no such message in this room.") }
+// Post submits a command and waits. One whose caller has gone is still written.
+func (s *Service) Post(ctx context.Context, from Sender, c api.Command) (api.Ack, error) {
+	done := make(chan outcome, 1)
+	if err := s.Submit(from, c, func(ack api.Ack, err error) { done <- outcome{ack, err} }); err != nil {
+		return api.Ack{}, err
+	}
+	select {
+	case o := <-done:
+		return o.ack, o.err
+	case <-ctx.Done():
+		return api.Ack{}, ctx.Err()
+	}
+}
 
-func checkVersion(version int) error {
+// MakesEvent reports whether a command of this type is answered with an ack.
+func MakesEvent(commandType string) bool {
+	return commandType == typeSend || commandType == roomlog.TypeEdit || commandType == roomlog.TypeDelete || commandType == roomlog.TypeReact
+}
+
+func invalid(format string, args ...any) *api.Error {
+	return api.Errorf(api.CodeInvalid, format, args...)
+}
+
+func forbidden(reason, message string) error {
+	return api.Errorf(api.CodeForbidden, "%s", message).Because(reason)
+}
+
+// CheckVersion refuses a command of another version of the protocol.
+func CheckVersion(version int) error {
 	if version != api.Version {
 		return api.Errorf(api.CodeUnsupportedVersion, `This server speaks version %d: send "version":%[1]d.`, api.Version)
 	}
@@ -82,35 +118,36 @@ func checkBody(c *api.Command) error {
 	switch {
 	case c.Type != typeSend && c.Target == "":
 		return invalid("The %s command needs a target, which is a messageId.", c.Type)
-	case c.Type == typeDelete:
+	case c.Type == roomlog.TypeDelete:
 		return nil
-	case c.Type == typeReact && !isEmoji(c.Emoji):
-		return invalid("A reaction must be exactly one emoji.")
-	case c.Type == typeReact:
+	case c.Type == roomlog.TypeReact && !isEmoji(c.Emoji):
+		return invalid("A reaction must be exactly one emoji.").Because("not_emoji")
+	case c.Type == roomlog.TypeReact:
 		return nil
-	case utf8.RuneCountInString(c.Text) > maxText:
+	case utf8.RuneCountInString(c.Text) > MaxText:
 		return textTooLong()
-	case c.Type == typeSend && len(c.Attachments) > maxAttachments:
-		return tooManyImages()
+	case c.Type == typeSend && len(c.Attachments) > media.MaxAttachments:
+		return tooManyAttachments()
 	case c.Type == typeSend:
 		return checkNotEmpty(c.Text, len(c.Attachments))
 	}
 	return nil
 }
 
-func checkNotEmpty(text string, images int) error {
-	if images == 0 && strings.TrimSpace(text) == "" {
-		return invalid("A message needs text or an image.")
+func checkNotEmpty(text string, attachments int) error {
+	if attachments == 0 && strings.TrimSpace(text) == "" {
+		return invalid("A message needs text or an attachment.").Because("empty_message")
 	}
 	return nil
 }
 
 func textTooLong() error {
-	return api.Errorf(api.CodeTooLarge, "Text may have at most %d code points.", maxText)
+	return api.Errorf(api.CodeTooLarge, "Text may have at most %d code points.", MaxText).Because("text_too_long").WithLimit(MaxText)
 }
 
-func tooManyImages() error {
-	return api.Errorf(api.CodeTooLarge, "A message may have at most %d images.", maxAttachments)
+func tooManyAttachments() error {
+	return api.Errorf(api.CodeTooLarge, "A message may have at most %d attachments.", media.MaxAttachments).
+		Because("too_many_attachments").WithLimit(media.MaxAttachments)
 }
 
 // isEmoji accepts one grapheme cluster that holds a symbol, asks for emoji
@@ -122,3 +159,7 @@ func isEmoji(s string) bool {
 				(r > unicode.MaxASCII && unicode.In(r, unicode.So, unicode.Sm))
 		})
 }
+
+// bareEmoji drops the selectors for emoji and text presentation, which
+// keyboards add or not as they please.
+var bareEmoji = strings.NewReplacer("\uFE0F", "", "\uFE0E", "").Replace

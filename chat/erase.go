@@ -5,29 +5,22 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hagaki/hagaki/internal/bell"
-
-	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/chat/search"
+	"github.com/hagaki/hagaki/internal/bell"
 	"github.com/hagaki/hagaki/internal/db"
 )
 
-const (
-	erasePoll = 5 * time.Second
-	// expireStep is how many events one transaction expires, so that sends can
-	// take turns with it.
-	expireStep = 200
-)
+const erasePoll = 5 * time.Second
 
-// erase removes deleted rooms, and messages that have outlived their room's
-// retention. Each step holds the room's lock, so every node may run it.
+// erase removes deleted rooms. Each step holds the room's lock, so every node may run it.
 func (s *Service) erase(ctx context.Context) {
 	changed := bell.New()
-	defer s.db.Subscribe(topicClosed, changed.Hear)()
+	defer s.db.Subscribe(roomlog.TopicClosed, changed.Hear)()
 	for {
 		var more bool
-		attempt(ctx, s.log, "erase old messages", func(ctx context.Context) (err error) {
-			more, err = s.eraseSome(ctx, time.Now())
+		bell.Attempt(ctx, s.log, "erase a deleted room", func(ctx context.Context) (err error) {
+			more, err = s.eraseSome(ctx)
 			return err
 		})
 		if !more && !changed.Wait(ctx, erasePoll) {
@@ -36,60 +29,19 @@ func (s *Service) erase(ctx context.Context) {
 	}
 }
 
-// eraseSome takes one step in some rooms that need it, and reports whether any did.
-func (s *Service) eraseSome(ctx context.Context, now time.Time) (bool, error) {
-	type due struct {
-		id      string
-		deleted bool
-	}
-	rooms, err := db.All(s.db.With(ctx), func(d *due) []any { return []any{&d.id, &d.deleted} },
-		`SELECT r.id, r.deleted FROM rooms r WHERE r.deleted OR (r.retention > 0 AND
-			(SELECT e.created_at FROM events e WHERE e.room_id = r.id AND e.seq = r.expired_seq + 1) + r.retention * 1000 <= $1)
-		LIMIT 10`, now.UnixMilli())
+// eraseSome takes one step in some deleted rooms, and reports whether there were any.
+func (s *Service) eraseSome(ctx context.Context) (bool, error) {
+	roomIDs, err := db.Column[string](s.db.With(ctx), `SELECT id FROM rooms WHERE deleted LIMIT 10`)
 	if err != nil {
 		return false, err
 	}
-	for _, room := range rooms {
-		if room.deleted {
-			err = s.db.Write(ctx, func(tx *db.Tx) error { return purge(tx, room.id) })
-			s.indexer.erased()
-		} else {
-			err = s.inRoom(ctx, room.id, func(room *roomLog) error { return room.expire(now) })
-		}
-		if err != nil && !errors.Is(err, noRoom()) {
+	for _, roomID := range roomIDs {
+		if err := s.db.Write(ctx, func(tx *db.Tx) error { return purge(tx, roomID) }); err != nil {
 			return false, err
 		}
+		s.indexer.erased()
 	}
-	return len(rooms) > 0, nil
-}
-
-// expire deletes the next messages that are past the retention. Nobody sent
-// these delete events, so their actorId is empty.
-func (room *roomLog) expire(now time.Time) error {
-	var done, retention int64
-	if err := room.tx.QueryRow(`SELECT expired_seq, retention FROM rooms WHERE id = $1`, room.id).Scan(&done, &retention); err != nil {
-		return err
-	}
-	next, err := head{roomID: room.id}.replay(room.tx, done, expireStep)
-	if err != nil || retention == 0 {
-		return err
-	}
-	for i := range next {
-		e := &next[i]
-		if e.Time.UnixMilli()+retention*1000 > now.UnixMilli() {
-			break
-		}
-		done = e.Seq
-		if e.Type != typeMessage || e.Deleted {
-			continue
-		}
-		if err := room.delete(e); err != nil {
-			return err
-		}
-		room.append(record{Event: api.Event{Type: typeDelete, MessageID: db.NewID(), Target: e.MessageID}})
-	}
-	room.tx.Queue(`UPDATE rooms SET expired_seq = $2 WHERE id = $1`, room.id, done)
-	return nil
+	return len(roomIDs) > 0, nil
 }
 
 // purge erases the next events of a deleted room, and at last the room.

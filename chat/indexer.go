@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hagaki/hagaki/internal/bell"
-
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/chat/search"
+	"github.com/hagaki/hagaki/internal/bell"
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -78,7 +78,7 @@ func (x *indexer) scrub(ctx context.Context) {
 func (x *indexer) run(ctx context.Context) {
 	for x.wake.Wait(ctx, indexPoll) && bell.Sleep(ctx, indexDelay) {
 		var rooms []string
-		attempt(ctx, x.log, "find unindexed messages", func(ctx context.Context) (err error) {
+		bell.Attempt(ctx, x.log, "find unindexed messages", func(ctx context.Context) (err error) {
 			rooms, err = x.behind(ctx, `TRUE`)
 			return err
 		})
@@ -99,7 +99,7 @@ func (x *indexer) follow(ctx context.Context, roomID string) {
 		}
 		flooded := float64(written) > indexFlood*start.Sub(x.counted).Seconds()
 		x.counted = start
-		attempt(ctx, x.log, "index messages", func(ctx context.Context) (err error) {
+		bell.Attempt(ctx, x.log, "index messages", func(ctx context.Context) (err error) {
 			more, err = x.step(ctx, roomID, size)
 			return err
 		})
@@ -127,15 +127,16 @@ func (x *indexer) step(ctx context.Context, roomID string, size int64) (more boo
 		if err != nil {
 			return err
 		}
-		if err := tx.QueryRow(`SELECT 1 FROM rooms WHERE id = $1 AND NOT deleted`, roomID).Scan(new(int)); err != nil {
+		var last int64
+		if err := tx.QueryRow(`SELECT last_seq FROM rooms WHERE id = $1 AND NOT deleted`, roomID).Scan(&last); err != nil {
 			return err
 		}
-		events, err := head{roomID: roomID}.replay(tx, done, size)
+		events, err := roomlog.Head{RoomID: roomID}.Replay(tx, done, size)
 		if err != nil || len(events) == 0 {
 			return err
 		}
 		taken := oneStepOf(events)
-		more = int64(len(events)) == size || len(taken) < len(events)
+		more = taken[len(taken)-1].Seq < last
 		search.Advance(tx, roomID, taken[len(taken)-1].Seq)
 		return x.apply(tx, roomID, done, taken)
 	})
@@ -146,11 +147,11 @@ func (x *indexer) step(ctx context.Context, roomID string, size int64) (more boo
 }
 
 // oneStepOf cuts events where they amount to as much work as sends should wait for.
-func oneStepOf(events []record) []record {
+func oneStepOf(events []roomlog.Record) []roomlog.Record {
 	bytes, removals := 0, 0
 	for i := range events {
 		bytes += len(events[i].Text)
-		if events[i].Type == typeEdit || events[i].Type == typeDelete {
+		if events[i].Type == roomlog.TypeEdit || events[i].Type == roomlog.TypeDelete {
 			removals++
 		}
 		if bytes >= indexBytes || removals == search.RemoveStep {
@@ -161,16 +162,16 @@ func oneStepOf(events []record) []record {
 }
 
 // apply indexes the present text of each message that the events make or change.
-func (x *indexer) apply(tx *db.Tx, roomID string, done int64, events []record) error {
+func (x *indexer) apply(tx *db.Tx, roomID string, done int64, events []roomlog.Record) error {
 	var targets []string
 	for i := range events {
-		if events[i].Type == typeEdit || events[i].Type == typeDelete {
+		if events[i].Type == roomlog.TypeEdit || events[i].Type == roomlog.TypeDelete {
 			targets = append(targets, events[i].Target)
 		}
 	}
 	if len(targets) > 0 {
 		tx.AfterCommit(x.erased)
-		changed, err := records(tx, `WHERE e.id`+tx.In("$1"), db.List(targets))
+		changed, err := roomlog.Records(tx, `WHERE e.id`+tx.In("$1"), db.List(targets))
 		if err != nil {
 			return err
 		}
@@ -183,7 +184,7 @@ func (x *indexer) apply(tx *db.Tx, roomID string, done int64, events []record) e
 	}
 	var documents []search.Document
 	for i := range events {
-		if e := &events[i]; e.Type == typeMessage {
+		if e := &events[i]; e.Type == roomlog.TypeMessage {
 			documents = append(documents, search.Document{Seq: e.Seq, Time: e.Time.UnixMilli(), Text: e.Text})
 		}
 	}

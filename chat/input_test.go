@@ -1,4 +1,4 @@
-package chat
+package chat_test
 
 import (
 	"bytes"
@@ -13,9 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/test/chattest"
 	"github.com/hagaki/hagaki/internal/test/rig"
+	"github.com/hagaki/hagaki/media"
 )
 
 // badCommands each follow `{"roomId":"…","clientMessageId":"k",`.
@@ -32,44 +35,44 @@ var badCommands = []struct {
 	{"\"version\":1,\"type\":\"send\",\"text\":\"a\xffb\"}", api.CodeInvalid, "UTF-8"},
 	{`"version":1,"type":"send","text":"\ud83d"}`, api.CodeInvalid, "surrogate"},
 	{`"version":1,"type":"send","text":7}`, api.CodeInvalid, `"text" must be a string`},
-	{`"version":1,"type":"send","text":" \n"}`, api.CodeInvalid, "text or an image"},
+	{`"version":1,"type":"send","text":" \n"}`, api.CodeInvalid, "text or an attachment"},
 	{`"version":1,"type":"edit","text":"x"}`, api.CodeInvalid, "target"},
 	{`"version":1,"type":"send","attachments":["nothing"]}`, api.CodeAttachmentUnavailable, "again"},
-	{`"version":1,"type":"send","text":"` + strings.Repeat("語", maxText+1) + `"}`, api.CodeTooLarge, "8000"},
-	{`"version":1,"type":"send","attachments":["a"` + strings.Repeat(`,"a"`, maxAttachments) + `]}`, api.CodeTooLarge, "20"},
+	{`"version":1,"type":"send","text":"` + strings.Repeat("語", chat.MaxText+1) + `"}`, api.CodeTooLarge, "8000"},
+	{`"version":1,"type":"send","attachments":["a"` + strings.Repeat(`,"a"`, media.MaxAttachments) + `]}`, api.CodeTooLarge, "20"},
 	{`"version":1,"type":"send","text":"` + strings.Repeat("x", httpx.MaxJSON) + `"}`, api.CodeTooLarge, "128 KiB"},
 }
 
 func TestBadInputGetsAClearErrorAndHarmsNothing(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
-		s.say(s.ana, "before")
-		before := s.ana.Messages(s.room)
-		socket := s.ana.Dial()
+		s.Say(s.Ana, "before")
+		before := s.Ana.Messages(s.Room)
+		socket := s.Ana.Dial()
 		for _, bad := range badCommands {
-			body := fmt.Appendf(nil, `{"roomId":%q,"clientMessageId":"k",%s`, s.room, bad.rest)
+			body := fmt.Appendf(nil, `{"roomId":%q,"clientMessageId":"k",%s`, s.Room, bad.rest)
 			socket.Send(body)
 			frame := socket.Await("error")
 			assert.Equal(t, bad.code, frame.Code, frame.Message)
 			assert.Contains(t, frame.Message, bad.says)
-			assert.Equal(t, []any{s.room, "k", false}, []any{frame.RoomID, frame.ClientMessageID, frame.Retryable}, frame.Message)
+			assert.Equal(t, []any{s.Room, "k", false}, []any{frame.RoomID, frame.ClientMessageID, frame.Retryable}, frame.Message)
 
-			answer := s.ana.Do(http.MethodPost, s.path("/events"), body)
-			requireRefusal(t, answer, bad.code)
+			answer := s.Ana.Do(http.MethodPost, s.Path("/events"), body)
+			refused(t, answer, bad.code)
 			assert.Contains(t, answer.Failure().Message, bad.says)
 		}
 		for _, body := range []string{``, `[]`, `"send"`, `{"version":1}`, `{"version":1,"type":"join"}`} {
 			socket.Send([]byte(body))
 			assert.Equal(t, api.CodeInvalid, socket.Await("error").Code, body)
 		}
-		for _, key := range []string{"", strings.Repeat("鍵", maxKey+1)} {
-			socket.Send(rig.SendCommand(s.room, key, "x"))
+		for _, key := range []string{"", strings.Repeat("鍵", 128+1)} {
+			socket.Send(rig.SendCommand(s.Room, key, "x"))
 			assert.Contains(t, socket.Await("error").Message, "128")
 		}
-		require.NoError(t, socket.Conn.Write(t.Context(), websocket.MessageBinary, encode(rig.SendCommand(s.room, "k", "x"))))
+		require.NoError(t, socket.Conn.Write(t.Context(), websocket.MessageBinary, []byte(`{"version":1,"type":"ping"}`)))
 		assert.Contains(t, socket.Await("error").Message, "binary")
-		assert.Equal(t, before, s.ana.Messages(s.room))
+		assert.Equal(t, before, s.Ana.Messages(s.Room))
 
-		socket.Send(rig.SendCommand(s.room, "k", "the key is still free"))
+		socket.Send(rig.SendCommand(s.Room, "k", "the key is still free"))
 		assert.False(t, socket.Await("ack").Duplicate)
 	})
 }
@@ -77,62 +80,62 @@ func TestBadInputGetsAClearErrorAndHarmsNothing(t *testing.T) {
 func TestTextAtTheLimitsIsStoredAsSent(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
 		texts := []string{
-			strings.Repeat("😀", maxText), strings.Repeat("<", maxText), `'); DROP TABLE events; -- $1 \u0000 \`,
+			strings.Repeat("😀", chat.MaxText), strings.Repeat("<", chat.MaxText), `'); DROP TABLE events; -- $1 \u0000 \`,
 			" é\r\ne\u0301\t\u202eabc\x1b[2J\uFFFD ", "123", "null",
 		}
 		for i, text := range texts {
-			s.ana.Send(s.room, fmt.Sprint(i, strings.Repeat("鍵", maxKey-1)), text)
+			s.Ana.Send(s.Room, fmt.Sprint(i, strings.Repeat("鍵", 128-1)), text)
 		}
-		for i, event := range s.ben.Messages(s.room) {
+		for i, event := range s.Ben.Messages(s.Room) {
 			assert.Equal(t, texts[i], event.Text)
 		}
 	})
 }
 
 // postForm posts fields, given as name and value; a []byte value is a file.
-func (s *scene) postForm(who *rig.Client, key string, fields ...any) rig.Response {
+func postForm(s *scene, who *rig.Client, key string, fields ...any) rig.Response {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	for i := 0; i < len(fields); i += 2 {
 		if image, ok := fields[i+1].([]byte); ok {
 			part, err := form.CreateFormFile(fields[i].(string), "photo.png")
-			require.NoError(s.t, err)
+			require.NoError(s.T, err)
 			_, _ = part.Write(image)
 		} else {
-			require.NoError(s.t, form.WriteField(fields[i].(string), fields[i+1].(string)))
+			require.NoError(s.T, form.WriteField(fields[i].(string), fields[i+1].(string)))
 		}
 	}
-	require.NoError(s.t, form.Close())
+	require.NoError(s.T, form.Close())
 	c := who.On(who.URL)
 	c.Header.Set("Content-Type", form.FormDataContentType())
 	c.Header.Set("Idempotency-Key", key)
-	return c.Do(http.MethodPost, s.path("/events"), body.Bytes())
+	return c.Do(http.MethodPost, s.Path("/events"), body.Bytes())
 }
 
 func TestOneFormPostsPhotosWithACaptionOnce(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
 		first, second := rig.Noise(20, 1), rig.Noise(30, 2)
 		form := []any{"file", first, "text", "two\r\nlines", "file", second, "sensitive", "true"}
-		require.Equal(t, http.StatusCreated, s.postForm(s.ben, "job-1", form...).Status)
-		assert.Equal(t, http.StatusOK, s.postForm(s.ben, `"job-1"`, form...).Status)
-		assert.True(t, s.ben.Send(s.room, "job-1", "as JSON").Duplicate)
+		require.Equal(t, http.StatusCreated, postForm(s, s.Ben, "job-1", form...).Status)
+		assert.Equal(t, http.StatusOK, postForm(s, s.Ben, `"job-1"`, form...).Status)
+		assert.True(t, s.Ben.Send(s.Room, "job-1", "as JSON").Duplicate)
 
-		requireRefusal(t, s.postForm(s.eve, "k", form...), api.CodeNotFound)
-		requireRefusal(t, s.postForm(s.ben, "", "text", "no key"), api.CodeInvalid)
-		requireRefusal(t, s.postForm(s.ben, "k", "clientMessageId", "other", "text", "x"), api.CodeInvalid)
-		requireRefusal(t, s.postForm(s.ben, "k", "text", "x", "image", first), api.CodeInvalid)
-		requireRefusal(t, s.postForm(s.ben, "k", "text", "\xff"), api.CodeInvalid)
-		requireRefusal(t, s.postForm(s.ben, "k", "text", "x", "file", []byte("<html>")), api.CodeUnsupportedMedia)
+		refused(t, postForm(s, s.Eve, "k", form...), api.CodeNotFound)
+		refused(t, postForm(s, s.Ben, "", "text", "no key"), api.CodeInvalid)
+		refused(t, postForm(s, s.Ben, "k", "clientMessageId", "other", "text", "x"), api.CodeInvalid)
+		refused(t, postForm(s, s.Ben, "k", "text", "x", "image", first), api.CodeInvalid)
+		refused(t, postForm(s, s.Ben, "k", "text", "\xff"), api.CodeInvalid)
+		refused(t, postForm(s, s.Ben, "k", "text", "x", "file", []byte("<html>")), api.CodeUnsupportedMedia)
 
-		page := s.ana.Messages(s.room)
+		page := s.Ana.Messages(s.Room)
 		require.Len(t, page, 1)
 		assert.Equal(t, "two\nlines", page[0].Text)
 		assert.True(t, page[0].Sensitive)
 		assert.Equal(t, []int{20, 30}, []int{page[0].Attachments[0].Width, page[0].Attachments[1].Width})
-		assert.Equal(t, 2, s.count(`media_images`), "neither the retry nor the outsider uploaded")
+		assert.Equal(t, 2, s.Count(`media_images`), "neither the retry nor the outsider uploaded")
 
-		s.ana.Call(http.MethodDelete, s.path("/members/ben"), nil, nil)
-		assert.Equal(t, http.StatusOK, s.postForm(s.ben, "", "file", first, "clientMessageId", "job-1").Status)
+		s.Ana.Call(http.MethodDelete, s.Path("/members/ben"), nil, nil)
+		assert.Equal(t, http.StatusOK, postForm(s, s.Ben, "", "file", first, "clientMessageId", "job-1").Status)
 	})
 }
 
@@ -149,21 +152,21 @@ func FuzzCommand(f *testing.F) {
 	} {
 		f.Add([]byte(`{"version":1,"roomId":"ROOM","clientMessageId":"KEY","type":` + rest + `}`))
 	}
-	shared := startNode(f, db.Config{Dir: f.TempDir()}).scene()
+	shared := chattest.Start(f, db.Config{Dir: f.TempDir()}).Scene()
 	f.Fuzz(func(t *testing.T, data []byte) {
-		n := *shared.node
-		n.t = t
-		s := &scene{node: &n, ana: rig.Stranger(t, n.url)}
-		s.ana.Session = shared.ana.Session
-		s.room = s.ana.CreateRoom("fuzz")
-		fill := strings.NewReplacer("ROOM", s.room, "MESSAGE", s.say(s.ana, "x").MessageID, "EPOCH", s.seenAs(s.ana).Epoch)
-		socket := s.ana.Dial()
+		n := *shared.Node
+		n.T = t
+		s := &scene{Node: &n, Ana: rig.Stranger(t, n.URL)}
+		s.Ana.Session = shared.Ana.Session
+		s.Room = s.Ana.CreateRoom("fuzz")
+		fill := strings.NewReplacer("ROOM", s.Room, "MESSAGE", s.Say(s.Ana, "x").MessageID, "EPOCH", s.SeenAs(s.Ana).Epoch)
+		socket := s.Ana.Dial()
 		socket.Send([]byte(fill.Replace(string(data))))
-		socket.Send(rig.SendCommand(s.room, "\x01last", "x"))
+		socket.Send(rig.SendCommand(s.Room, "\x01last", "x"))
 		last := socket.AwaitFunc("the last ack", func(f rig.Frame) bool { return f.Type == "ack" && f.ClientMessageID == "\x01last" })
 		for _, refusal := range ofType(socket.Drain(), "error") {
 			require.False(t, refusal.Retryable, refusal.Raw)
 		}
-		require.EqualValues(t, last.Seq, s.count(`events WHERE room_id = $1 AND actor_id = 'ana'`, s.room))
+		require.EqualValues(t, last.Seq, s.Count(`events WHERE room_id = $1 AND actor_id = 'ana'`, s.Room))
 	})
 }

@@ -9,8 +9,6 @@ type metrics struct {
 	commands *prometheus.CounterVec
 	batch    prometheus.Histogram
 	commit   prometheus.Histogram
-	sockets  prometheus.Gauge
-	slow     prometheus.Counter
 }
 
 func newMetrics(registry prometheus.Registerer) metrics {
@@ -27,12 +25,6 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		commit: add.NewHistogram(prometheus.HistogramOpts{
 			Name: "hagaki_chat_commit_seconds", Help: "Time to write and commit one batch.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 3, 10),
-		}),
-		sockets: add.NewGauge(prometheus.GaugeOpts{
-			Name: "hagaki_chat_sockets", Help: "Open sockets.",
-		}),
-		slow: add.NewCounter(prometheus.CounterOpts{
-			Name: "hagaki_chat_slow_sockets_total", Help: "Sockets closed because they read too slowly.",
 		}),
 	}
 }

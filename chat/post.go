@@ -10,40 +10,41 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/media"
 )
 
-const (
-	maxFormParts = 64
-	// formStall is how long a form's body may bring nothing.
-	formStall = 30 * time.Second
-)
+const maxFormParts = 64
 
-// poster takes commands over HTTP, as JSON or as a form with images.
-type poster struct {
-	*Service
-	upload func(ctx context.Context, actorID string, image io.Reader) (api.Upload, error)
+// idempotencyKey returns the header of that name. Its draft standard quotes the
+// key; most people do not.
+func idempotencyKey(r *http.Request) string {
+	key := r.Header.Get("Idempotency-Key")
+	if len(key) > 2 && strings.HasPrefix(key, `"`) && strings.HasSuffix(key, `"`) {
+		return key[1 : len(key)-1]
+	}
+	return key
 }
 
-func (p poster) post(w http.ResponseWriter, r *http.Request) error {
-	c := &write{from: auth.From(r.Context())}
-	if err := p.commands.Allow(c.from.ActorID); err != nil {
+// postEvent takes a command over HTTP, as JSON or as a form with attachments.
+func (s *Service) postEvent(w http.ResponseWriter, r *http.Request) error {
+	caller := auth.From(r.Context())
+	if err := s.Allow(caller.ActorID); err != nil {
 		return err
 	}
-	roomID, headerKey := httpx.Param(r, "roomId"), r.Header.Get("Idempotency-Key")
-	// The header's draft standard quotes the key; most people do not.
-	if len(headerKey) > 2 && strings.HasPrefix(headerKey, `"`) && strings.HasSuffix(headerKey, `"`) {
-		headerKey = headerKey[1 : len(headerKey)-1]
+	roomID, headerKey := httpx.Param(r, "roomId"), idempotencyKey(r)
+	c := &write{
+		Command: api.Command{Version: api.Version, Type: typeSend, RoomID: roomID, ClientMessageID: headerKey},
+		from:    Sender{ActorID: caller.ActorID, DeviceID: caller.DeviceID},
 	}
-	c.Command = api.Command{Version: api.Version, Type: typeSend, RoomID: roomID, ClientMessageID: headerKey}
 	var err error
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "multipart/form-data" {
-		err = p.readForm(w, r, c)
+		err = s.readForm(r, c)
 	} else {
 		err = httpx.Decode(w, r, &c.Command)
 	}
@@ -51,7 +52,7 @@ func (p poster) post(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(err, checkPosted(&c.Command, roomID, headerKey)); err != nil {
 		return err
 	}
-	ack, err := p.commit(r.Context(), c)
+	ack, err := s.Post(r.Context(), c.from, c.Command)
 	if err != nil {
 		return err
 	}
@@ -64,8 +65,8 @@ func (p poster) post(w http.ResponseWriter, r *http.Request) error {
 func checkPosted(c *api.Command, roomID, headerKey string) error {
 	switch {
 	case c.Version != api.Version:
-		return checkVersion(c.Version)
-	case !makesEvent(c.Type):
+		return CheckVersion(c.Version)
+	case !MakesEvent(c.Type):
 		return invalid(`The type %.40q cannot be posted: use "send", "edit", "delete" or "react".`, c.Type)
 	case c.RoomID != roomID:
 		return invalid("The body's roomId differs from the one in the path.")
@@ -74,28 +75,12 @@ func checkPosted(c *api.Command, roomID, headerKey string) error {
 	case headerKey != "" && c.ClientMessageID != headerKey:
 		return invalid("The clientMessageId differs from the Idempotency-Key header.")
 	}
-	return checkKey(c.ClientMessageID)
+	return nil
 }
 
-// commit submits a command and waits. One whose caller has gone is still written.
-func (s *Service) commit(ctx context.Context, c *write) (api.Ack, error) {
-	done := make(chan outcome, 1)
-	c.answer = func(ack api.Ack, err error) { done <- outcome{ack, err} }
-	if err := s.writer.submit(c); err != nil {
-		return api.Ack{}, err
-	}
-	select {
-	case o := <-done:
-		return o.ack, o.err
-	case <-ctx.Done():
-		return api.Ack{}, ctx.Err()
-	}
-}
-
-// readForm fills in a send from a form, and uploads its images. If the send is
+// readForm fills in a send from a form, and uploads its files. If the send is
 // then refused, they expire as any unsent upload does.
-func (p poster) readForm(w http.ResponseWriter, r *http.Request, c *write) error {
-	httpx.WatchBody(w, r, formStall)
+func (s *Service) readForm(r *http.Request, c *write) error {
 	form, err := r.MultipartReader()
 	if err != nil {
 		return malformedForm(err)
@@ -108,7 +93,7 @@ func (p poster) readForm(w http.ResponseWriter, r *http.Request, c *write) error
 		case err != nil:
 			return malformedForm(err)
 		case part.FormName() == "file":
-			err = p.attach(r.Context(), c, part)
+			err = s.attach(r.Context(), c, part)
 		default:
 			err = readField(&c.Command, part)
 		}
@@ -126,27 +111,27 @@ func malformedForm(err error) error {
 	return invalid("The multipart form is malformed: %.200s.", err.Error())
 }
 
-// attach uploads one image. It spares that work for a retry, which must be a
+// attach uploads one file. It spares that work for a retry, which must be a
 // duplicate even if an upload would now be refused, and for an outsider.
-func (p poster) attach(ctx context.Context, c *write, image io.Reader) error {
+func (s *Service) attach(ctx context.Context, c *write, file io.Reader) error {
 	if checkKey(c.ClientMessageID) == nil {
-		err := p.db.QueryRow(ctx, `SELECT seq FROM events WHERE retry_key = $1`, c.retryKey()).Scan(new(int64))
+		err := s.db.QueryRow(ctx, `SELECT seq FROM events WHERE retry_key = $1`, c.retryKey()).Scan(new(int64))
 		if !errors.Is(err, db.ErrNoRows) {
 			return err
 		}
 	}
-	if _, err := memberHead(p.db.With(ctx), c.RoomID, c.from.ActorID); err != nil {
-		if errors.Is(err, noRoom()) {
+	if _, err := roomlog.MemberHead(s.db.With(ctx), c.RoomID, c.from.ActorID); err != nil {
+		if errors.Is(err, roomlog.NoRoom()) {
 			// The writer has the last word: the key may yet follow, and be a retry.
 			c.Attachments = []string{""}
 			return nil
 		}
 		return err
 	}
-	if len(c.Attachments) == maxAttachments {
-		return tooManyImages()
+	if len(c.Attachments) == media.MaxAttachments {
+		return tooManyAttachments()
 	}
-	stored, err := p.upload(ctx, c.from.ActorID, image)
+	stored, err := s.uploads.Upload(ctx, c.from.ActorID, file)
 	c.Attachments = append(c.Attachments, stored.Ref)
 	return err
 }
@@ -155,7 +140,7 @@ func readField(c *api.Command, part *multipart.Part) error {
 	name := part.FormName()
 	known := name == "text" || name == "clientMessageId" || name == "replyTo" || name == "sensitive"
 	if !known && part.FileName() != "" {
-		return invalid(`An image goes in a field named "file", not %.40q.`, name)
+		return invalid(`An attachment goes in a field named "file", not %.40q.`, name)
 	}
 	data, err := io.ReadAll(io.LimitReader(part, httpx.MaxJSON+1))
 	value := strings.TrimPrefix(string(data), "\uFEFF")
@@ -165,7 +150,7 @@ func readField(c *api.Command, part *multipart.Part) error {
 	case len(data) > httpx.MaxJSON:
 		return textTooLong()
 	case !httpx.Storable(value):
-		return invalid(`The field %.40q must be UTF-8 text without NUL. An image goes in a field named "file".`, name)
+		return invalid(`The field %.40q must be UTF-8 text without NUL. An attachment goes in a field named "file".`, name)
 	case name == "text":
 		c.Text = strings.ReplaceAll(value, "\r\n", "\n") // Browsers send a form's line breaks as CRLF.
 	case name == "clientMessageId":

@@ -1,22 +1,22 @@
-package chat
+package chat_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/test/rig"
+	"github.com/hagaki/hagaki/notify"
 )
-
-type object = map[string]any
 
 func roomList(who *rig.Client) []api.Room {
 	var list struct{ Rooms []api.Room }
@@ -24,9 +24,9 @@ func roomList(who *rig.Client) []api.Room {
 	return list.Rooms
 }
 
-func (s *scene) roles(who *rig.Client) string {
+func roles(s *scene, who *rig.Client) string {
 	var all []string
-	for _, m := range s.seenAs(who).Members {
+	for _, m := range s.SeenAs(who).Members {
 		all = append(all, m.ActorID+":"+m.Role)
 	}
 	return strings.Join(all, " ")
@@ -34,114 +34,122 @@ func (s *scene) roles(who *rig.Client) string {
 
 func TestMakingAndChangingRooms(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
-		assert.Equal(t, "ana:owner ben:member", s.roles(s.ben))
-		assert.Zero(t, s.seenAs(s.ben).LastSeq, "first members make no events")
-		assert.Empty(t, roomList(s.eve))
+		assert.Equal(t, "ana:owner ben:member", roles(s, s.Ben))
+		assert.Zero(t, s.SeenAs(s.Ben).LastSeq, "first members make no events")
+		assert.Empty(t, roomList(s.Eve))
 
 		for code, body := range map[api.Code]object{
-			api.CodeInvalid: {"name": "two\nlines"}, api.CodeTooLarge: {"name": strings.Repeat("x", maxRoomName+1)},
+			api.CodeInvalid: {"name": "two\nlines"}, api.CodeTooLarge: {"name": strings.Repeat("x", 101)},
 			api.CodeNotFound: {"name": "x", "members": []string{"ben", "nobody"}},
 		} {
-			requireRefusal(t, s.ana.Do(http.MethodPost, "/rooms", body), code)
+			refused(t, s.Ana.Do(http.MethodPost, "/rooms", body), code)
 		}
-		assert.Equal(t, 1, s.count(`rooms`))
-		s.ana.Call(http.MethodPost, "/rooms", object{"name": "quiet", "members": []string{"BEN", "ben", "ana"}}, nil)
+		assert.Equal(t, 1, s.Count(`rooms`))
+		s.Ana.Call(http.MethodPost, "/rooms", object{"name": "quiet", "members": []string{"BEN", "ben", "ana"}}, nil)
 
 		var room api.Room
-		s.ana.Call(http.MethodPatch, s.path(""), object{"maxLevel": "sender"}, nil)
-		s.ana.Call(http.MethodPatch, s.path(""), object{"name": " 京都 "}, &room)
+		s.Ana.Call(http.MethodPatch, s.Path(""), object{"maxLevel": "sender"}, nil)
+		s.Ana.Call(http.MethodPatch, s.Path(""), object{"name": " 京都 "}, &room)
 		assert.Equal(t, []any{"京都", api.LevelSender}, []any{room.Name, room.MaxLevel})
 		for _, body := range []object{{"maxLevel": "loud"}, {"name": ""}, {"retentionSeconds": -1}} {
-			requireRefusal(t, s.ana.Do(http.MethodPatch, s.path(""), body), api.CodeInvalid)
+			refused(t, s.Ana.Do(http.MethodPatch, s.Path(""), body), api.CodeInvalid)
 		}
 
-		s.say(s.ana, "news")
-		list := roomList(s.ben)
+		s.Say(s.Ana, "news")
+		list := roomList(s.Ben)
 		require.Len(t, list, 2)
 		assert.Equal(t, []any{"京都", "news", 1, "quiet"}, []any{list[0].Name, list[0].Last.Text, list[0].Unread, list[1].Name})
 	})
 }
 
-func TestADirectRoomIsOneForEachPairAndFixed(t *testing.T) {
+func TestMakingARoomAgainWithItsKeyGivesTheSameRoom(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
-		assert.Equal(t, http.StatusCreated, s.ana.Do(http.MethodPost, "/rooms", object{"direct": "eve"}).Status)
-		assert.Equal(t, http.StatusOK, s.eve.Do(http.MethodPost, "/rooms", object{"direct": "Ana"}).Status)
-		rooms := roomList(s.eve)
-		require.Len(t, rooms, 1)
-		assert.Equal(t, []any{true, "ana", "ana"}, []any{rooms[0].Direct, rooms[0].Peer, rooms[0].Name})
-
-		s.room = rooms[0].RoomID
-		requireRefusal(t, s.ana.Do(http.MethodPut, s.path("/members/ben"), nil), api.CodeForbidden)
-		for _, path := range []string{"/members/eve", "/members/ana", ""} {
-			requireRefusal(t, s.ana.Do(http.MethodDelete, s.path(path), nil), api.CodeForbidden)
+		roomOf := func(who *rig.Client, status int, body object) (room api.Room) {
+			answer := who.Do(http.MethodPost, "/rooms", body)
+			require.Equal(t, status, answer.Status)
+			require.NoError(t, json.Unmarshal(answer.Body, &room))
+			return room
 		}
-		requireRefusal(t, s.ana.Do(http.MethodPost, "/rooms", object{"direct": "ana"}), api.CodeInvalid)
+		body := object{"name": "once", "clientRoomId": "k"}
+		first := roomOf(s.Ana, http.StatusCreated, body)
+		byHeader := s.Person("ana")
+		byHeader.Header.Set("Idempotency-Key", "k")
+		assert.Equal(t, first, roomOf(byHeader, http.StatusOK, object{"name": "other"}))
+		roomOf(s.Ben, http.StatusCreated, body)
+
+		s.Ana.Call(http.MethodDelete, "/rooms/"+first.RoomID, nil, nil)
+		assert.NotEqual(t, first.RoomID, roomOf(s.Ana, http.StatusCreated, body).RoomID)
 	})
 }
 
-func TestARoomIsNeverLeftWithoutAnOwner(t *testing.T) {
+func TestTheRoomListComesInPagesOrByName(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
-		requireRefusal(t, s.ana.Do(http.MethodPut, s.path("/members/ana"), object{"role": "member"}), api.CodeConflict)
-		s.say(s.ana, "before eve")
-		for range 2 {
-			s.ana.Call(http.MethodPut, s.path("/members/eve"), nil, nil)
+		list := func(query string) (l api.RoomList) {
+			s.Ben.Call(http.MethodGet, "/rooms?"+query, nil, &l)
+			return l
 		}
-		s.ana.Call(http.MethodDelete, s.path("/members/ana"), nil, nil)
-		assert.Equal(t, "ben:owner eve:member", s.roles(s.eve))
-		var changes []string
-		for _, e := range s.eve.Messages(s.room) {
-			changes = append(changes, e.Text+e.Subject+" "+e.Change)
+		var ids []string
+		for i := range 4 {
+			ids = append(ids, s.Ana.CreateRoom(fmt.Sprint("room ", i), s.Ben))
 		}
-		assert.Equal(t, []string{"before eve ", "eve added", "ana left", "ben promoted"}, changes)
+		s.Fill(s.Ana, 2, "news")
+		var paged []api.Room
+		for more, next := true, ""; more; more = next != "" {
+			l := list("limit=2&before=" + next)
+			assert.Equal(t, 2, l.Unread)
+			paged, next = append(paged, l.Rooms...), l.Next
+		}
+		assert.Len(t, paged, 5)
+		assert.Equal(t, roomList(s.Ben), paged)
 
-		s.eve.Call(http.MethodDelete, s.path("/members/eve"), nil, nil)
-		s.ben.Call(http.MethodDelete, s.path("/members/ben"), nil, nil)
-		rig.Until(t, "the empty room is erased", func() bool { return s.count(`rooms`)+s.count(`events`) == 0 })
+		s.Ana.Call(http.MethodDelete, "/rooms/"+ids[0]+"/members/ben", nil, nil)
+		s.Ana.Call(http.MethodDelete, "/rooms/"+ids[1], nil, nil)
+		named := list(url.Values{"roomId": {ids[0], ids[1], ids[2], s.Eve.CreateRoom("not ben's")}}.Encode())
+		require.Len(t, named.Rooms, 1)
+		assert.Equal(t, ids[2], named.Rooms[0].RoomID)
+		assert.ElementsMatch(t, []api.GoneRoom{{RoomID: ids[0], Reason: "removed", By: "ana"}, {RoomID: ids[1], Reason: "deleted", By: "ana"}}, named.Gone)
+		for _, query := range []string{"before=x", "limit=201", "roomId=%00"} {
+			refused(t, s.Ben.Do(http.MethodGet, "/rooms?"+query, nil), api.CodeInvalid)
+		}
+	})
+}
+
+func TestADirectRoomIsOneForEachPairAndFixed(t *testing.T) {
+	inScene(t, func(t *testing.T, s *scene) {
+		assert.Equal(t, http.StatusCreated, s.Ana.Do(http.MethodPost, "/rooms", object{"direct": "eve"}).Status)
+		assert.Equal(t, http.StatusOK, s.Eve.Do(http.MethodPost, "/rooms", object{"direct": "Ana"}).Status)
+		rooms := roomList(s.Eve)
+		require.Len(t, rooms, 1)
+		assert.Equal(t, []any{true, "ana", "ana"}, []any{rooms[0].Direct, rooms[0].Peer, rooms[0].Name})
+
+		s.Room = rooms[0].RoomID
+		refused(t, s.Ana.Do(http.MethodPut, s.Path("/members/ben"), nil), api.CodeForbidden)
+		for _, path := range []string{"/members/eve", "/members/ana", ""} {
+			refused(t, s.Ana.Do(http.MethodDelete, s.Path(path), nil), api.CodeForbidden)
+		}
+		refused(t, s.Ana.Do(http.MethodPost, "/rooms", object{"direct": "ana"}), api.CodeInvalid)
 	})
 }
 
 func TestDeletingARoomErasesAllOfIt(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
-		kept := s.ana.CreateRoom("kept")
-		s.ana.Send(kept, "k", "words that stay")
-		s.fill(s.ana, 205, "words ")
-		ref := s.ben.Upload(rig.Noise(10, 1)).Ref
-		s.do(s.ana, api.Command{Type: typeReact, Target: s.ben.Send(s.room, "k", "", ref).MessageID, Emoji: "👍"})
-		require.Len(t, s.find(s.ben, "words").Messages, defaultResults)
-		socket := s.joined(s.ben)
+		kept := s.Ana.CreateRoom("kept")
+		s.Ana.Send(kept, "k", "words that stay")
+		s.Fill(s.Ana, 205, "words ")
+		ref := s.Ben.Upload(rig.Noise(10, 1)).Ref
+		s.Do(s.Ana, api.Command{Type: "react", Target: s.Ben.Send(s.Room, "k", "", ref).MessageID, Emoji: "👍"})
+		require.Len(t, find(s, s.Ben, "words").Messages, 20)
+		socket := s.Joined(s.Ben)
 
-		s.ana.Call(http.MethodDelete, s.path(""), nil, nil)
+		s.Ana.Call(http.MethodDelete, s.Path(""), nil, nil)
 		assert.Equal(t, "deleted", socket.Await("left").Reason)
-		assert.Equal(t, http.StatusNotFound, s.ben.Do(http.MethodGet, "/media/"+ref, nil).Status)
-		requireRefusal(t, s.try(s.ana, api.Command{Type: typeSend, Text: "x"}), api.CodeNotFound)
-		rig.Until(t, "the room is erased", func() bool { return s.count(`rooms WHERE id = $1`, s.room) == 0 })
+		assert.Equal(t, http.StatusNotFound, s.Ben.Do(http.MethodGet, "/media/"+ref, nil).Status)
+		refused(t, s.Try(s.Ana, api.Command{Type: "send", Text: "x"}), api.CodeNotFound)
+		rig.Until(t, "the room is erased", func() bool { return s.Count(`rooms WHERE id = $1`, s.Room) == 0 })
 		for _, table := range []string{"events", "members", "reactions", "search_documents", "search_cursors"} {
-			assert.Zero(t, s.count(table+` WHERE room_id = $1`, s.room), table)
+			assert.Zero(t, s.Count(table+` WHERE room_id = $1`, s.Room), table)
 		}
-		assert.Len(t, s.find(s.ana, "words").Messages, 1)
-	})
-}
-
-func TestRetentionDeletesOldMessagesAndTheirImages(t *testing.T) {
-	inScene(t, func(t *testing.T, s *scene) {
-		ref := s.ana.Upload(rig.Noise(10, 1)).Ref
-		old := s.ana.Send(s.room, "old", "old", ref)
-		s.say(s.ana, "new")
-		_, err := s.db.Exec(t.Context(), `UPDATE events SET created_at = created_at - 7200000 WHERE seq = 1`)
-		require.NoError(t, err)
-		more, err := s.eraseSome(t.Context(), time.Now())
-		require.NoError(t, err)
-		assert.False(t, more, "a room keeps everything by default")
-
-		socket := s.joined(s.ben)
-		s.ana.Call(http.MethodPatch, s.path(""), object{"retentionSeconds": 3600}, nil)
-		event := socket.Await("delete")
-		assert.Equal(t, []any{old.MessageID, int64(3), ""}, []any{event.Target, event.Seq, event.ActorID})
-		page := s.ben.Messages(s.room)
-		assert.Equal(t, []any{true, "", false, "new"}, []any{page[0].Deleted, page[0].Text, page[1].Deleted, page[1].Text})
-		assert.Equal(t, http.StatusNotFound, s.ana.Do(http.MethodGet, "/media/"+ref, nil).Status)
-		assert.Equal(t, 1, s.seenAs(s.ben).Unread)
-		assert.True(t, s.ana.Send(s.room, "old", "old").Duplicate)
+		assert.Len(t, find(s, s.Ana, "words").Messages, 1)
 	})
 }
 
@@ -150,24 +158,24 @@ func TestRetentionDeletesOldMessagesAndTheirImages(t *testing.T) {
 func TestUnreadAlwaysEqualsACountOfTheLog(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
 		random := rand.New(rand.NewPCG(1, 2))
-		s.say(s.ben, "before eve joins")
-		s.ana.Call(http.MethodPut, s.path("/members/eve"), nil, nil)
-		people := []*rig.Client{s.ana, s.ben, s.eve}
+		s.Say(s.Ben, "before eve joins")
+		s.Ana.Call(http.MethodPut, s.Path("/members/eve"), nil, nil)
+		people := []*rig.Client{s.Ana, s.Ben, s.Eve}
 		for range 40 {
-			page, last := s.ana.Messages(s.room), s.seenAs(s.ana).LastSeq
+			page, last := s.Ana.Messages(s.Room), s.SeenAs(s.Ana).LastSeq
 			var batch []api.Command
 			for range 1 + random.IntN(4) {
 				batch = append(batch, []api.Command{
-					{Type: typeSend, Text: "x"},
-					{Type: typeSend, Text: "x"},
-					{Type: typeDelete, Target: page[random.IntN(len(page))].MessageID},
-					{Type: typeReceipt, State: "read", Seq: max(0, last-random.Int64N(12))},
+					{Type: "send", Text: "x"},
+					{Type: "send", Text: "x"},
+					{Type: "delete", Target: page[random.IntN(len(page))].MessageID},
+					{Type: "receipt", State: "read", Seq: max(0, last-random.Int64N(12))},
 				}[random.IntN(4)])
 			}
-			s.commitTogether(people[random.IntN(len(people))], batch...)
+			s.Together(people[random.IntN(len(people))], batch...)
 			for _, who := range people {
-				room := s.seenAs(who)
-				want := s.count(`events WHERE type = 'message' AND NOT deleted AND actor_id <> $1 AND seq > $2`, who.ActorID, room.ReadSeq)
+				room := s.SeenAs(who)
+				want := s.Count(`events WHERE type = 'message' AND NOT deleted AND actor_id <> $1 AND seq > $2`, who.ActorID, room.ReadSeq)
 				require.Equal(t, want, room.Unread, "%s after %+v", who.ActorID, batch)
 			}
 		}
@@ -176,11 +184,11 @@ func TestUnreadAlwaysEqualsACountOfTheLog(t *testing.T) {
 
 func TestWhatTheNotifierIsTold(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
-		view, ctx := s.ForNotifier(), context.Background()
-		ref := s.ana.Upload(rig.Noise(10, 1)).Ref
-		asked := s.say(s.ben, "where?").MessageID
-		id := s.do(s.ana, api.Command{Type: typeSend, Text: "here", ReplyTo: asked, Attachments: []string{ref}, Sensitive: true}).MessageID
-		edit := s.do(s.ana, api.Command{Type: typeEdit, Target: id, Text: "there"}).MessageID
+		view, ctx := notify.Rooms(s.DB, s.Hub.Online), context.Background()
+		ref := s.Ana.Upload(rig.Noise(10, 1)).Ref
+		asked := s.Say(s.Ben, "where?").MessageID
+		id := s.Do(s.Ana, api.Command{Type: "send", Text: "here", ReplyTo: asked, Attachments: []string{ref}, Sensitive: true}).MessageID
+		edit := s.Do(s.Ana, api.Command{Type: "edit", Target: id, Text: "there"}).MessageID
 
 		messages, err := view.Messages(ctx, []string{id, edit, "missing"})
 		require.NoError(t, err)
@@ -189,8 +197,8 @@ func TestWhatTheNotifierIsTold(t *testing.T) {
 		assert.Equal(t, fmt.Sprintln("trip ana there ben", []string{ref}, "2 true preview"),
 			fmt.Sprintln(m.RoomName, m.SenderName, m.Text, m.ReplyToActor, m.Refs, m.Seq, m.Sensitive, m.RoomLevel))
 
-		s.ben.Dial().Drain()
-		members, err := view.Members(ctx, s.room, []string{"ben", "eve"})
+		s.Ben.Dial().Drain()
+		members, err := view.Members(ctx, s.Room, []string{"ben", "eve"})
 		require.NoError(t, err)
 		require.Len(t, members, 1)
 		assert.True(t, members[0].Online)

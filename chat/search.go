@@ -9,6 +9,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/chat/search"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
@@ -54,7 +55,7 @@ func parseSearch(r *http.Request) (req searchRequest, err error) {
 	if req.before, err = httpx.Int(r, "before", math.MaxInt64, 0, math.MaxInt64); err != nil {
 		return req, err
 	}
-	req.limit, err = httpx.Int(r, "limit", defaultResults, 1, maxPage)
+	req.limit, err = httpx.Int(r, "limit", defaultResults, 1, roomlog.MaxPage)
 	return req, err
 }
 
@@ -79,18 +80,18 @@ func (s *Service) search(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *searchAnswer) fill(tx *db.Tx, caller auth.Session, req searchRequest) error {
-	heads, err := db.All(tx, func(h *head) []any { return []any{&h.roomID, &h.epoch} },
+	heads, err := db.All(tx, func(h *roomlog.Head) []any { return []any{&h.RoomID, &h.Epoch} },
 		`SELECT r.id, r.epoch FROM members m JOIN rooms r ON r.id = m.room_id WHERE m.actor_id = $1 AND $2 IN ('', r.id)`,
 		caller.ActorID, req.roomID)
 	if err != nil {
 		return err
 	}
 	if len(heads) == 0 && req.roomID != "" {
-		return noRoom()
+		return roomlog.NoRoom()
 	}
-	rooms, roomIDs := map[string]head{}, []string{}
+	rooms, roomIDs := map[string]roomlog.Head{}, []string{}
 	for _, h := range heads {
-		rooms[h.roomID], roomIDs = h, append(roomIDs, h.roomID)
+		rooms[h.RoomID], roomIDs = h, append(roomIDs, h.RoomID)
 	}
 	for tried, size := 0, int(req.limit)+1; ; size *= 2 {
 		hits, err := search.Find(tx, req.query, roomIDs, req.before, size)
@@ -102,12 +103,12 @@ func (a *searchAnswer) fill(tx *db.Tx, caller auth.Session, req searchRequest) e
 				a.Next = strconv.FormatInt(req.before, 10)
 				return nil
 			}
-			found, err := rooms[hit.RoomID].read(tx, `e.seq = $2`, hit.Seq)
+			found, err := rooms[hit.RoomID].Replay(tx, hit.Seq-1, 1)
 			if err != nil {
 				return err
 			}
 			if len(found) > 0 && req.query.Matches(found[0].Text) {
-				a.Messages = append(a.Messages, found[0].seenBy(caller.DeviceID))
+				a.Messages = append(a.Messages, found[0].SeenBy(caller.DeviceID))
 			}
 			req.before = hit.ID
 		}

@@ -7,6 +7,8 @@ func Tables() []db.Table {
 	return []db.Table{
 		{Name: "rooms", Kept: db.EveryRow},
 		{Name: "members", Kept: db.EveryRow},
+		{Name: "former_members", Kept: db.EveryRow},
+		{Name: "withdrawals", Kept: db.EveryRow},
 		{Name: "events", Kept: db.EveryRow},
 		{Name: "reactions", Kept: db.EveryRow},
 	}

@@ -7,12 +7,18 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat/roomlog"
+	"github.com/hagaki/hagaki/internal/bell"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/memory"
 )
 
 const (
 	maxQueued = 8192
-	maxBatch  = 256
+	// maxQueuedBytes bounds the text that waits, since one command can have much.
+	maxQueuedBytes = 16 << 20
+	maxBatch       = 256
 )
 
 // writer commits commands in the order submitted. It takes whatever is waiting
@@ -23,35 +29,38 @@ type writer struct {
 	mu      sync.RWMutex
 	stopped bool
 	queue   chan *write
+	// text is the bytes of the commands that are not yet answered.
+	text *memory.Budget
 	// next has left the queue, and is in no batch yet. Only run's goroutine uses it.
 	next *write
 }
 
 func newWriter(s *Service) *writer {
-	return &writer{chat: s, queue: make(chan *write, maxQueued)}
-}
-
-func busy() error {
-	return api.Errorf(api.CodeUnavailable, "The server is too busy to take this now. Send it again.")
+	return &writer{chat: s, queue: make(chan *write, maxQueued), text: memory.NewBudget(maxQueuedBytes)}
 }
 
 // submit queues w, or refuses it; only in the first case is w answered.
 func (q *writer) submit(w *write) error {
-	w.expires = time.Now().Add(workTimeout)
+	w.expires = time.Now().Add(bell.StepTimeout)
 	q.mu.RLock()
 	defer q.mu.RUnlock()
 	if q.stopped {
-		return shuttingDown()
+		return ShuttingDown()
+	}
+	if !q.text.Take(w.size()) {
+		return httpx.Busy()
 	}
 	select {
 	case q.queue <- w:
 		return nil
 	default:
-		return busy()
+		q.text.Return(w.size())
+		return httpx.Busy()
 	}
 }
 
-func shuttingDown() error {
+// ShuttingDown is the answer of a node that takes no more work.
+func ShuttingDown() error {
 	return api.Errorf(api.CodeUnavailable, "The server is shutting down. Try again.")
 }
 
@@ -91,13 +100,13 @@ func (q *writer) take(limit int, fits func(*write) bool) (taken []*write) {
 func (q *writer) commit(ctx context.Context, batch []*write) {
 	// Behind a database that hangs, waiting commands fail together and not in turn.
 	for len(batch) > 0 && time.Now().After(batch[0].expires) {
-		q.answer(batch[0], outcome{err: busy()})
+		q.answer(batch[0], outcome{err: httpx.Busy()})
 		batch = batch[1:]
 	}
 	if len(batch) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, workTimeout)
+	ctx, cancel := context.WithTimeout(ctx, bell.StepTimeout)
 	defer cancel()
 	batch, err := q.try(ctx, batch, maxBatch)
 	if err == nil {
@@ -138,7 +147,9 @@ func (q *writer) try(ctx context.Context, writes []*write, limit int) ([]*write,
 	q.chat.metrics.batch.Observe(float64(len(writes)))
 	q.chat.metrics.commit.Observe(time.Since(start).Seconds())
 	for _, room := range b.rooms {
-		q.chat.announce(room)
+		if q.chat.announce(room); len(room.appended) > 0 {
+			q.chat.db.PublishOthers(roomlog.TopicAppended, room.end())
+		}
 	}
 	for _, e := range b.entries {
 		q.answer(e.write, e.outcome)
@@ -150,6 +161,7 @@ func (q *writer) answer(w *write, o outcome) {
 	if w.Type != typeReceipt {
 		q.chat.metrics.commands.WithLabelValues(o.name()).Inc()
 	}
+	q.text.Return(w.size())
 	w.answer(o.ack, o.err)
 }
 

@@ -15,5 +15,8 @@ var roomCalls = []call{
 	{route: "POST /api/v1/rooms/{roomId}/events", body: `{"type":"send","clientMessageId":"k","attachments":["{ref}"]}`, want: "401 404 404 409 409 404"},
 	{route: "GET /api/v1/rooms/{roomId}/messages", want: inTheRoom},
 	{route: "GET /api/v1/rooms/{roomId}/messages/{messageId}", want: inTheRoom},
+	{route: "GET /api/v1/rooms/{roomId}/gallery", want: inTheRoom},
+	{route: "GET /api/v1/rooms/{roomId}/import", want: inTheRoom},
+	{route: "POST /api/v1/rooms/{roomId}/import", body: `{"source":"x","messages":[]}`, want: owners},
 	{route: "GET /api/v1/search", query: "?q=caption&roomId={roomId}", want: inTheRoom},
 }

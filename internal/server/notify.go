@@ -8,7 +8,7 @@ import (
 )
 
 func (s *Server) openNotify(ctx context.Context) (err error) {
-	if s.notify, err = notify.New(ctx, s.db, s.env, s.cfg.Notify, s.auth, s.chat.ForNotifier()); err != nil {
+	if s.notify, err = notify.New(ctx, s.db, s.env, s.cfg.Notify, s.auth, notify.Rooms(s.db, s.live.Online)); err != nil {
 		return err
 	}
 	s.add(s.notify.Run, func(r routers) {

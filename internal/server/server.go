@@ -19,6 +19,7 @@ import (
 
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/chat"
+	"github.com/hagaki/hagaki/chat/live"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 	"github.com/hagaki/hagaki/media"
@@ -41,6 +42,7 @@ type Server struct {
 	db     *db.DB
 	auth   *auth.Service
 	chat   *chat.Service
+	live   *live.Hub
 	media  *media.Service
 	notify *notify.Service
 

@@ -59,9 +59,14 @@ func (x tour) rooms() {
 		x.ana.Call("POST", "/rooms", object{"direct": "ben"}, nil)
 	}
 	x.ana.Call("PATCH", room, object{"name": "庭", "maxLevel": api.LevelSender, "retentionSeconds": 86400}, nil)
+	x.ana.Call("POST", room+"/import", object{"source": "whatsapp", "messages": []object{{
+		"position": 1, "author": "Mum", "time": "2019-05-31T23:30:00Z", "text": "old", "reactions": []object{{"emoji": "🍅", "count": 2}},
+	}}}, nil)
+	x.get(x.ben, room+"/import", room+"/gallery?timeZone=Asia/Tokyo", "/rooms?limit=1")
 	x.get(x.ben, "/rooms", room, room+"/messages", room+"/messages?before=3&limit=1", room+"/messages?after=0&kind=image",
 		"/search?q=tomatoes&limit=1&roomId="+x.room)
 	x.ana.Call("DELETE", room+"/members/ben", nil, nil)
+	x.get(x.ben, "/rooms?roomId="+x.room)
 	assert.Equal(x.t, 404, x.ben.Do("GET", room, nil).Status)
 	x.ana.Call("DELETE", room, nil, nil)
 }

@@ -3,6 +3,18 @@
     operationId: listRooms
     tags: [rooms]
     summary: "List one's rooms"
+    parameters:
+      - name: limit
+        in: query
+        description: Without it, all of them.
+        schema: { type: integer, minimum: 1, maximum: 200 }
+      - name: before
+        in: query
+        schema: { type: string }
+      - name: roomId
+        in: query
+        description: Only these.
+        schema: { type: array, items: { type: string }, maxItems: 200 }
     responses:
       "200":
         description: Newest activity first.
@@ -10,15 +22,23 @@
           application/json:
             schema:
               type: object
-              required: [rooms]
+              required: [rooms, unread]
               properties:
                 rooms: { type: array, items: { $ref: "#/components/schemas/Room" } }
+                next: { type: string, description: "Pass it as `before` for more." }
+                unread: { type: integer, description: "The sum over all of one's rooms." }
+                gone: { type: array, items: { $ref: "#/components/schemas/GoneRoom" } }
       default: { $ref: "#/components/responses/Failure" }
   post:
     operationId: createRoom
     tags: [rooms]
     summary: Make a room
     description: Its first members make no events. Not for bots.
+    parameters:
+      - name: Idempotency-Key
+        in: header
+        description: "In place of `clientRoomId`."
+        schema: { $ref: "#/components/schemas/Key" }
     requestBody:
       required: true
       content:
@@ -28,12 +48,13 @@
             properties:
               name: { type: string, maxLength: 100 }
               members: { type: array, items: { $ref: "#/components/schemas/ActorId" } }
+              clientRoomId: { type: string, maxLength: 128, description: The same person and key get the same room. }
               direct:
                 $ref: "#/components/schemas/ActorId"
                 description: "The other person of a direct room, in place of the fields above."
     responses:
       "200":
-        description: "The direct room, which existed already."
+        description: The room that this pair or key has already.
         content: { application/json: { schema: { $ref: "#/components/schemas/Room" } } }
       "201":
         description: The new room.
@@ -55,6 +76,11 @@
     operationId: changeRoom
     tags: [rooms]
     summary: "Change a room, as an owner"
+    parameters:
+      - name: confirmed
+        in: query
+        description: "With `false`, a shorter retention is refused with 409, so that a person can be asked first."
+        schema: { type: boolean, default: true }
     requestBody:
       required: true
       content:
@@ -98,6 +124,11 @@
     operationId: removeMember
     tags: [rooms]
     summary: "Remove a member as an owner, or leave"
+    parameters:
+      - name: confirmed
+        in: query
+        description: "With `false`, the last member's leaving is refused with 409, so that a person can be asked first."
+        schema: { type: boolean, default: true }
     responses:
       "204": { description: Done. }
       default: { $ref: "#/components/responses/Failure" }
@@ -127,78 +158,6 @@
       "201":
         description: Committed to disk.
         content: { application/json: { schema: { $ref: "#/components/schemas/Ack" } } }
-      default: { $ref: "#/components/responses/Failure" }
-
-/api/v1/rooms/{roomId}/messages:
-  parameters: [{ $ref: "#/components/parameters/roomId" }]
-  get:
-    operationId: getPage
-    tags: [rooms]
-    summary: Read a page of history
-    parameters:
-      - name: before
-        in: query
-        description: The page that ends before this seq.
-        schema: { $ref: "#/components/schemas/Seq" }
-      - name: after
-        in: query
-        description: "The page that starts after this seq. Not with `before`."
-        schema: { $ref: "#/components/schemas/Seq" }
-      - name: limit
-        in: query
-        schema: { type: integer, minimum: 1, maximum: 200, default: 50 }
-      - name: kind
-        in: query
-        schema: { type: string, enum: [image] }
-    responses:
-      "200":
-        description: "The latest page, unless `before` or `after` is given."
-        content: { application/json: { schema: { $ref: "#/components/schemas/Page" } } }
-      default: { $ref: "#/components/responses/Failure" }
-
-/api/v1/rooms/{roomId}/messages/{messageId}:
-  parameters: [{ $ref: "#/components/parameters/roomId" }, { $ref: "#/components/parameters/messageId" }]
-  get:
-    operationId: getMessage
-    tags: [rooms]
-    summary: Read one message
-    responses:
-      "200":
-        description: The message as it is now.
-        content: { application/json: { schema: { $ref: "#/components/schemas/MessageEvent" } } }
-      default: { $ref: "#/components/responses/Failure" }
-
-/api/v1/search:
-  get:
-    operationId: search
-    tags: [rooms]
-    summary: "Search one's rooms"
-    parameters:
-      - name: q
-        in: query
-        required: true
-        schema: { type: string, minLength: 1, maxLength: 200 }
-      - name: roomId
-        in: query
-        schema: { type: string }
-      - name: before
-        in: query
-        schema: { type: string }
-      - name: limit
-        in: query
-        schema: { type: integer, minimum: 1, maximum: 200, default: 20 }
-    responses:
-      "200":
-        description: Newest first.
-        content:
-          application/json:
-            schema:
-              type: object
-              required: [messages, indexing]
-              properties:
-                messages: { type: array, items: { $ref: "#/components/schemas/MessageEvent" } }
-                next: { type: string, description: "Pass it as `before` for more." }
-                indexing: { type: boolean, description: The newest messages have not been searched yet. }
       default: { $ref: "#/components/responses/Failure" }
 
 /chat:

@@ -48,6 +48,7 @@ SendCommand:
     attachments: { type: array, items: { type: string }, maxItems: 20, description: The refs of uploads. }
     replyTo: { type: string }
     sensitive: { type: boolean, description: Its notification is at most content-free. }
+    forwarded: { type: boolean }
 
 EditCommand:
   type: object
@@ -77,7 +78,7 @@ ReactCommand:
     "on": { type: boolean, default: true }
 
 SendForm:
-  description: A send with its images.
+  description: A send with its attachments.
   type: object
   properties:
     text: { $ref: "#/components/schemas/Text" }

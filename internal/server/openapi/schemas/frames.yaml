@@ -8,6 +8,7 @@ ServerFrame:
     - $ref: "#/components/schemas/JoinedFrame"
     - $ref: "#/components/schemas/LeftFrame"
     - $ref: "#/components/schemas/RoomsFrame"
+    - $ref: "#/components/schemas/PersonFrame"
     - $ref: "#/components/schemas/PresenceFrame"
     - $ref: "#/components/schemas/TypingFrame"
     - $ref: "#/components/schemas/ReceiptFrame"
@@ -79,6 +80,15 @@ RoomsFrame:
   required: [type]
   properties:
     type: { const: rooms }
+    roomIds: { type: array, items: { type: string }, description: "Only these have changed. Without it, any may have." }
+
+PersonFrame:
+  description: "A hint that a person's name, picture or rights have changed."
+  type: object
+  required: [type, actorId]
+  properties:
+    type: { const: person }
+    actorId: { $ref: "#/components/schemas/ActorId" }
 
 PresenceFrame:
   type: object
@@ -105,6 +115,10 @@ ReceiptFrame:
     actorId: { $ref: "#/components/schemas/ActorId" }
     state: { type: string, enum: [delivered, read] }
     seq: { $ref: "#/components/schemas/Seq" }
+    gathered:
+      description: "In a crowded room, all the receipts that this frame stands for."
+      type: array
+      items: { $ref: "#/components/schemas/Marks" }
 
 PongFrame:
   type: object

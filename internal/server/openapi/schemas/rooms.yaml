@@ -10,7 +10,7 @@ Role:
 
 Room:
   type: object
-  required: [roomId, name, epoch, lastSeq, unread, readSeq, role, maxLevel, retentionSeconds, direct]
+  required: [roomId, name, epoch, lastSeq, unread, readSeq, joinedSeq, role, maxLevel, retentionSeconds, direct]
   properties:
     roomId: { type: string }
     name: { type: string, description: "In a direct room, the other person's display name." }
@@ -18,6 +18,7 @@ Room:
     lastSeq: { $ref: "#/components/schemas/Seq" }
     unread: { type: integer }
     readSeq: { $ref: "#/components/schemas/Seq" }
+    joinedSeq: { $ref: "#/components/schemas/Seq", description: The last event from before one was added. }
     role: { $ref: "#/components/schemas/Role" }
     maxLevel: { $ref: "#/components/schemas/Level" }
     retentionSeconds: { type: integer }
@@ -33,6 +34,17 @@ Member:
     actorId: { $ref: "#/components/schemas/ActorId" }
     displayName: { $ref: "#/components/schemas/DisplayName" }
     role: { $ref: "#/components/schemas/Role" }
+    bot: { type: boolean }
+    disabled: { type: boolean }
+
+GoneRoom:
+  description: "A room that was asked for by ID, and that one is no longer in."
+  type: object
+  required: [roomId, reason, by]
+  properties:
+    roomId: { type: string }
+    reason: { type: string, enum: [left, removed, deleted] }
+    by: { $ref: "#/components/schemas/ActorId" }
 
 Page:
   description: "Oldest first, with the edits, deletions and reactions up to `through` applied."
@@ -41,7 +53,11 @@ Page:
   properties:
     messages:
       type: array
-      items: { oneOf: [{ $ref: "#/components/schemas/MessageEvent" }, { $ref: "#/components/schemas/MemberEvent" }] }
+      items:
+        oneOf:
+          - $ref: "#/components/schemas/MessageEvent"
+          - $ref: "#/components/schemas/MemberEvent"
+          - $ref: "#/components/schemas/RoomEvent"
     more: { type: boolean, description: Older ones exist. }
     newer: { type: boolean, description: Later ones exist. }
     epoch: { type: string }
@@ -55,6 +71,7 @@ Event:
     - $ref: "#/components/schemas/DeleteEvent"
     - $ref: "#/components/schemas/ReactEvent"
     - $ref: "#/components/schemas/MemberEvent"
+    - $ref: "#/components/schemas/RoomEvent"
 
 Envelope:
   type: object
@@ -64,7 +81,7 @@ Envelope:
     epoch: { type: string }
     seq: { $ref: "#/components/schemas/Seq" }
     messageId: { type: string }
-    actorId: { type: string, description: Empty when retention deleted the message. }
+    actorId: { type: string, description: Empty when the server acted by itself. }
     time: { $ref: "#/components/schemas/Time" }
     clientMessageId: { type: string, description: Only for the device that sent it. }
 
@@ -74,7 +91,7 @@ MessageEvent:
   required: [type, kind, text, attachments]
   properties:
     type: { const: message }
-    kind: { type: string, enum: [text, image] }
+    kind: { type: string, enum: [text, image, video, audio, file], description: That of the first attachment. }
     text: { type: string }
     attachments: { type: array, items: { $ref: "#/components/schemas/Attachment" } }
     replyTo: { type: string }
@@ -82,6 +99,15 @@ MessageEvent:
     edited: { type: boolean }
     deleted: { type: boolean, description: Its text and attachments are then empty. }
     reactions: { type: array, items: { $ref: "#/components/schemas/Reaction" } }
+    forwarded: { type: boolean }
+    imported: { $ref: "#/components/schemas/Imported" }
+    hook:
+      description: "The incoming hook that posted it. The `actorId` is then one that no account can have."
+      type: object
+      required: [hookId, name]
+      properties:
+        hookId: { type: string }
+        name: { type: string }
 
 Reaction:
   type: object
@@ -125,3 +151,13 @@ MemberEvent:
     type: { const: member }
     subject: { $ref: "#/components/schemas/ActorId" }
     change: { type: string, enum: [added, removed, left, promoted, demoted] }
+
+RoomEvent:
+  type: object
+  allOf: [{ $ref: "#/components/schemas/Envelope" }]
+  required: [type, change]
+  properties:
+    type: { const: room }
+    change: { type: string, enum: [renamed, retention] }
+    name: { type: string }
+    retentionSeconds: { type: integer }

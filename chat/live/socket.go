@@ -1,4 +1,4 @@
-package chat
+package live
 
 import (
 	"context"
@@ -18,7 +18,7 @@ import (
 // A socket is one open connection to /chat. It has one goroutine, which reads;
 // another runs only while there is something to write.
 type socket struct {
-	chat    *Service
+	hub     *Hub
 	session auth.Session
 	ws      *websocket.Conn
 	wire    *wire
@@ -32,19 +32,19 @@ type socket struct {
 	watchers []*watcher
 	inFlight int
 	outbound
-	pinger, hinter *time.Timer
-	pinging        bool
-	lastHint       time.Time
+	list    listNews
+	pinger  *time.Timer
+	pinging bool
 }
 
-// Socket serves /chat. The caller must have refused cross-site requests.
-func (s *Service) Socket() http.Handler { return httpx.Handle(s.accept) }
+// Handler serves /chat. The caller must have refused cross-site requests.
+func (h *Hub) Handler() http.Handler { return httpx.Handle(h.accept) }
 
-func (s *Service) accept(w http.ResponseWriter, r *http.Request) error {
+func (h *Hub) accept(w http.ResponseWriter, r *http.Request) error {
 	if r.Header.Get("Upgrade") == "" {
-		return invalid("This address takes a WebSocket. Behind a proxy, pass on the Upgrade and Connection headers.")
+		return api.Errorf(api.CodeInvalid, "This address takes a WebSocket. Behind a proxy, pass on the Upgrade and Connection headers.")
 	}
-	session, err := s.sessions.Authenticate(r)
+	session, err := h.sessions.Authenticate(r)
 	if errors.Is(err, &api.Error{Code: api.CodeUnauthenticated}) {
 		// A browser cannot see why an upgrade failed, but it can see a close code.
 		if ws, _, err := upgrade(w, r); err == nil {
@@ -55,15 +55,15 @@ func (s *Service) accept(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	sock := &socket{chat: s, session: session}
+	sock := &socket{hub: h, session: session}
 	sock.changed.L = &sock.mu
 	sock.writing = true // Nothing may be written until start.
-	if err := s.hub.add(sock, !s.env.NoRateLimit); err != nil {
+	if err := h.add(sock); err != nil {
 		return err
 	}
 	ws, conn, err := upgrade(w, r)
 	if err != nil {
-		s.hub.remove(sock)
+		h.remove(sock)
 		return nil //nolint:nilerr // The library has answered.
 	}
 	// The handler returns, which lets go of the HTTP server's buffers and stack.
@@ -73,35 +73,34 @@ func (s *Service) accept(w http.ResponseWriter, r *http.Request) error {
 
 // end returns once nothing of the socket is left running. The hub waits for that.
 func (s *socket) end() {
-	chat := s.chat
 	s.forgetSession()
 	for _, w := range s.watchers {
-		chat.hub.unwatch(w)
+		s.hub.unwatch(w)
 	}
 	s.cut(websocket.StatusInternalError, "")
 	_ = s.ws.CloseNow()
 	s.mu.Lock()
 	s.pinger.Stop()
-	if s.hinter != nil {
-		s.hinter.Stop()
+	if s.list.timer != nil {
+		s.list.timer.Stop()
 	}
 	for s.writing || s.pinging {
 		s.changed.Wait()
 	}
 	s.mu.Unlock()
-	chat.metrics.sockets.Dec()
-	chat.hub.remove(s)
+	s.hub.metrics.sockets.Dec()
+	s.hub.remove(s)
 }
 
 func (s *socket) start(ws *websocket.Conn, conn *wire) {
-	s.chat.metrics.sockets.Inc()
-	s.forgetSession = s.chat.sessions.OnEnd(s.session.ID, func() { s.cut(websocket.StatusPolicyViolation, "the session has ended") })
+	s.hub.metrics.sockets.Inc()
+	s.forgetSession = s.hub.sessions.OnEnd(s.session.ID, func() { s.cut(websocket.StatusPolicyViolation, "the session has ended") })
 	ws.SetReadLimit(maxDiscard)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ws, s.wire, s.writing = ws, conn, false
 	// The first ping comes at a random time, so that a crowd is not pinged at once.
-	every := s.chat.pingEvery
+	every := s.hub.pingEvery
 	s.pinger = time.AfterFunc(every/2+rand.N(every/2), s.ping) //nolint:gosec // Jitter is no secret.
 	s.wake()
 	go s.readNext()
@@ -116,7 +115,7 @@ func (s *socket) ping() {
 	if !proceed {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), s.chat.pingEvery)
+	ctx, cancel := context.WithTimeout(context.Background(), s.hub.pingEvery)
 	defer cancel()
 	err := s.ws.Ping(ctx)
 	if err != nil {
@@ -125,7 +124,7 @@ func (s *socket) ping() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closing == nil {
-		s.pinger.Reset(s.chat.pingEvery)
+		s.pinger.Reset(s.hub.pingEvery)
 	}
 	s.pinging = false
 	s.changed.Broadcast()

@@ -1,4 +1,4 @@
-package chat
+package live
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/httpx"
 )
 
@@ -39,6 +41,7 @@ func (s *socket) readNext() {
 		s.end()
 		return
 	}
+	s.hub.shed()
 	go s.readNext()
 }
 
@@ -54,7 +57,7 @@ func (s *socket) readCommand(kind websocket.MessageType, body io.Reader) error {
 	case len(data) > httpx.MaxJSON:
 		refusal = httpx.TooLarge()
 	case kind != websocket.MessageText:
-		refusal = invalid("A command is one JSON object in a text message, not a binary one.")
+		refusal = api.Errorf(api.CodeInvalid, "A command is one JSON object in a text message, not a binary one.")
 	default:
 		refusal = httpx.Unmarshal(data, &c)
 	}
@@ -93,12 +96,12 @@ func salvage(data []byte) (c api.Command) {
 	return c
 }
 
-func (s *socket) errorFrame(c *api.Command, err error) framed {
-	return frame(errorFrame{"error", c.RoomID, c.ClientMessageID, httpx.Public(s.chat.log, err)})
+func (s *socket) errorFrame(c *api.Command, err error) *parcel {
+	return frame(errorFrame{"error", c.RoomID, c.ClientMessageID, httpx.Public(s.hub.log, err)})
 }
 
 func (s *socket) handle(c *api.Command) error {
-	if err := checkVersion(c.Version); err != nil {
+	if err := chat.CheckVersion(c.Version); err != nil {
 		return err
 	}
 	var act func(*api.Command) error
@@ -109,7 +112,7 @@ func (s *socket) handle(c *api.Command) error {
 	case "ping":
 		s.push(frameText([]byte(`{"type":"pong"}`)))
 		return nil
-	case typeSend, typeEdit, typeDelete, typeReact, typeReceipt:
+	case "send", "edit", "delete", "react", "receipt":
 		act, allowed = s.submit, maxInFlight-1
 	case "typing":
 		act, allowed = s.typing, maxInFlight
@@ -118,12 +121,12 @@ func (s *socket) handle(c *api.Command) error {
 	case "unsubscribe":
 		act = s.unsubscribe
 	default:
-		return invalid("The command type %.40q is unknown.", c.Type)
+		return api.Errorf(api.CodeInvalid, "The command type %.40q is unknown.", c.Type)
 	}
 	if c.RoomID == "" {
-		return invalid("The %s command needs a roomId.", c.Type)
+		return api.Errorf(api.CodeInvalid, "The %s command needs a roomId.", c.Type)
 	}
-	if err := s.chat.commands.Allow(s.session.ActorID); err != nil {
+	if err := s.hub.chat.Allow(s.session.ActorID); err != nil {
 		return err
 	}
 	if !s.awaitInFlight(allowed) {
@@ -144,17 +147,11 @@ func (s *socket) awaitInFlight(n int) bool {
 }
 
 func (s *socket) submit(c *api.Command) error {
-	if c.Type != typeReceipt {
-		if err := checkKey(c.ClientMessageID); err != nil {
-			return err
-		}
-	}
-	w := &write{Command: *c, from: s.session}
-	w.answer = func(ack api.Ack, err error) {
-		var frames []framed
+	answer := func(ack api.Ack, err error) {
+		var frames []*parcel
 		if err != nil {
-			frames = append(frames, s.errorFrame(&w.Command, err))
-		} else if w.Type != typeReceipt {
+			frames = append(frames, s.errorFrame(c, err))
+		} else if chat.MakesEvent(c.Type) {
 			frames = append(frames, frame(ack))
 		}
 		s.mu.Lock()
@@ -166,8 +163,8 @@ func (s *socket) submit(c *api.Command) error {
 	s.mu.Lock()
 	s.inFlight++
 	s.mu.Unlock()
-	if err := s.chat.writer.submit(w); err != nil {
-		w.answer(api.Ack{}, err)
+	if err := s.hub.chat.Submit(chat.Sender{ActorID: s.session.ActorID, DeviceID: s.session.DeviceID}, *c, answer); err != nil {
+		answer(api.Ack{}, err)
 	}
 	return nil
 }
@@ -182,17 +179,13 @@ func (s *socket) typing(c *api.Command) error {
 	actorID := s.session.ActorID
 	if !s.watches(c.RoomID) {
 		err := s.read(func(ctx context.Context) error {
-			_, err := memberHead(s.chat.db.With(ctx), c.RoomID, actorID)
+			_, err := roomlog.MemberHead(s.hub.db.With(ctx), c.RoomID, actorID)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
-	s.chat.db.Publish(topicRelay, relayPayload(c.RoomID, actorID, struct {
-		Type    string `json:"type"`
-		RoomID  string `json:"roomId"`
-		ActorID string `json:"actorId"`
-	}{c.Type, c.RoomID, actorID}))
+	s.hub.db.Publish(topicTyping, c.RoomID+" "+actorID)
 	return nil
 }

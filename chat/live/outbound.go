@@ -1,4 +1,4 @@
-package chat
+package live
 
 import (
 	"net"
@@ -8,20 +8,25 @@ import (
 )
 
 const (
-	// maxBacklog is how many bytes may wait behind a write before the reader
+	// maxQueued is how many bytes may wait behind a write before the reader
 	// counts as too slow.
-	maxBacklog = 4 << 20
+	maxQueued = 4 << 20
 	// How long a socket has to read up to its close frame: any, and a slow one.
 	closeGrace = 5 * time.Second
 	slowGrace  = 30 * time.Second
+
+	tooSlow = "too slow: reconnect and resume"
 )
 
 // outbound is what waits to be written to a socket, whose lock guards it.
 type outbound struct {
-	queue   net.Buffers
-	backlog int
+	// sending is being written, since the time in since, and queue waits behind it.
+	sending, queue []*parcel
+	since          time.Time
+	// queued is the size of queue.
+	queued int
 	// history is set while a history frame waits. Such frames can be large, so
-	// they are paced by awaitHistoryTaken and not counted in the backlog.
+	// they are paced by awaitHistoryTaken and not counted in queued.
 	history bool
 	writing bool
 	closing *closing
@@ -39,7 +44,7 @@ type closing struct {
 
 // push queues frames, and never blocks. A reader that is too far behind is
 // closed in place of being given a gap.
-func (s *socket) push(frames ...framed) {
+func (s *socket) push(frames ...*parcel) {
 	if len(frames) == 0 {
 		return
 	}
@@ -48,27 +53,28 @@ func (s *socket) push(frames ...framed) {
 	s.enqueue(frames...)
 }
 
-func (s *socket) enqueue(frames ...framed) {
+func (s *socket) enqueue(frames ...*parcel) {
 	if s.closing != nil && (s.closing.cut || s.closing.sent) {
 		return
 	}
-	if s.backlog > maxBacklog {
-		s.chat.metrics.slow.Inc()
-		s.close(closing{code: websocket.StatusTryAgainLater, reason: "too slow: reconnect and resume", grace: slowGrace, cut: true})
+	if s.queued > maxQueued {
+		s.hub.metrics.slow.Inc()
+		s.close(closing{code: websocket.StatusTryAgainLater, reason: tooSlow, grace: slowGrace, cut: true})
 		return
 	}
 	for _, f := range frames {
-		s.queue, s.backlog = append(s.queue, f), s.backlog+len(f)
+		s.hub.backlog.hold(f)
+		s.queue, s.queued = append(s.queue, f), s.queued+f.size()
 	}
 	s.wake()
 }
 
-func (s *socket) pushHistory(frames []framed) {
+func (s *socket) pushHistory(frames []*parcel) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := s.backlog
+	before := s.queued
 	s.enqueue(frames...)
-	s.backlog, s.history = before, true
+	s.queued, s.history = before, true
 }
 
 // awaitHistoryTaken reports false if the socket is closing.
@@ -101,6 +107,7 @@ func (s *socket) close(c closing) {
 		s.closing = &c
 	}
 	if c.cut {
+		s.hub.backlog.release(s.queue)
 		s.closing.cut, s.queue = true, nil
 	}
 	if s.wire != nil {
@@ -126,8 +133,11 @@ func (s *socket) write() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.queue) > 0 {
-		frames := s.queue
-		s.queue, s.backlog = nil, 0
+		frames := make(net.Buffers, len(s.queue))
+		for i, p := range s.queue {
+			frames[i] = p.bytes
+		}
+		s.sending, s.queue, s.since, s.queued = s.queue, nil, time.Now(), 0
 		if s.history {
 			s.history = false
 			s.changed.Broadcast()
@@ -135,6 +145,7 @@ func (s *socket) write() {
 		s.mu.Unlock()
 		err := s.wire.send(frames)
 		s.mu.Lock()
+		s.forgetSending()
 		if err != nil {
 			s.close(closing{code: websocket.StatusInternalError, cut: true})
 		}
@@ -148,4 +159,9 @@ func (s *socket) write() {
 	}
 	s.writing = false
 	s.changed.Broadcast()
+}
+
+func (s *socket) forgetSending() {
+	s.hub.backlog.release(s.sending)
+	s.sending = nil
 }

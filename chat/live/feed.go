@@ -1,8 +1,10 @@
-package chat
+package live
 
 import (
 	"sync"
 	"time"
+
+	"github.com/hagaki/hagaki/chat/roomlog"
 )
 
 // A feed hands one room's events to this node's watchers, each once and in
@@ -16,8 +18,9 @@ type feed struct {
 	seq      int64
 	watchers map[*watcher]struct{}
 	// The last presence frame, and when the next may be sent.
-	shown     framed
+	shown     *parcel
 	showAfter time.Time
+	receipts  gathering
 }
 
 // A watcher is one socket's place in a feed, whose lock guards it.
@@ -25,7 +28,7 @@ type watcher struct {
 	feed   *feed
 	socket *socket
 	state  watchState
-	// next is the seq that a live watcher needs next.
+	// next is the seq that a following watcher needs next.
 	next int64
 	held []*item
 	// sawPresence is set once it has been sent the feed's shown.
@@ -39,7 +42,8 @@ const (
 	paused watchState = iota
 	// A holding watcher keeps items until it knows where its snapshot ended.
 	holding
-	live
+	// A following watcher is sent each item as it comes.
+	following
 	ended
 )
 
@@ -48,18 +52,18 @@ type item struct {
 	// seq is 0 for a relayed frame, which skips the person in except.
 	seq    int64
 	except string
-	frame  framed
+	frame  *parcel
 	// own is the frame for the device that sent the command.
 	device string
-	own    func() framed
+	own    func() *parcel
 	// expels is the person whose membership ends with this event.
 	expels string
 }
 
-func newItem(e *record) *item {
-	it := &item{seq: e.Seq, frame: frame(&e.Event), device: e.device}
-	it.own = func() framed { return frame(e.seenBy(e.device)) }
-	if e.Change == changeRemoved || e.Change == changeLeft {
+func newItem(e *roomlog.Record) *item {
+	it := &item{seq: e.Seq, frame: frame(&e.Event), device: e.Device}
+	it.own = func() *parcel { return frame(e.SeenBy(e.Device)) }
+	if e.Change == roomlog.Removed || e.Change == roomlog.Left {
 		it.expels = e.Subject
 	}
 	return it
@@ -113,7 +117,7 @@ func (f *feed) close() {
 
 // deliver hands out a run of events, less those already handed out. It returns
 // false, and hands out nothing, if earlier ones are missing.
-func (f *feed) deliver(events []record) bool {
+func (f *feed) deliver(events []roomlog.Record) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	known := f.seq + 1 - events[0].Seq
@@ -129,7 +133,7 @@ func (f *feed) deliver(events []record) bool {
 	return true
 }
 
-func (f *feed) relay(except string, frame framed) {
+func (f *feed) relay(except string, frame *parcel) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.offer([]*item{{except: except, frame: frame}})
@@ -141,18 +145,18 @@ func (f *feed) offer(items []*item) {
 	if len(items) == 0 {
 		return
 	}
-	var all framed
+	all := &parcel{}
 	// singled has the people and devices that some item treats differently.
 	singled := map[string]bool{}
 	for _, it := range items {
-		all = append(all, it.frame...)
+		all.bytes = append(all.bytes, it.frame.bytes...)
 		singled[it.except], singled[it.device], singled[it.expels] = true, true, true
 	}
 	for w := range f.watchers {
 		switch session := &w.socket.session; {
 		case w.state == holding:
 			w.held = append(w.held, items...)
-		case w.state != live:
+		case w.state != following:
 		case items[0].seq < w.next || singled[session.ActorID] || singled[session.DeviceID]:
 			f.send(w, items)
 		default:
@@ -161,10 +165,10 @@ func (f *feed) offer(items []*item) {
 	}
 }
 
-// send gives a live watcher its share of items. A removal takes effect at its
+// send gives a following watcher its share of items. A removal takes effect at its
 // place in the log, so on every node nothing later reaches that person.
 func (f *feed) send(w *watcher, items []*item) {
-	var frames []framed
+	var frames []*parcel
 	session := &w.socket.session
 	for _, it := range items {
 		switch {
@@ -175,7 +179,7 @@ func (f *feed) send(w *watcher, items []*item) {
 		case it.seq < w.next:
 		case it.expels == session.ActorID:
 			w.socket.push(frames...)
-			f.dismiss(w, changeRemoved)
+			f.dismiss(w, roomlog.Removed)
 			return
 		case it.device == session.DeviceID:
 			frames = append(frames, it.own())
@@ -196,9 +200,9 @@ func (w *watcher) hold() {
 }
 
 // resume sends the frames of a snapshot that ended at through. If that was the
-// end of the log, the watcher goes live with what it held; if not, it pauses.
+// end of the log, the watcher follows on with what it held; if not, it pauses.
 // It reports whether another snapshot is needed.
-func (w *watcher) resume(frames []framed, through int64, caughtUp bool) (again bool) {
+func (w *watcher) resume(frames []*parcel, through int64, caughtUp bool) (again bool) {
 	f := w.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -209,7 +213,7 @@ func (w *watcher) resume(frames []framed, through int64, caughtUp bool) (again b
 	w.state, w.held = paused, nil
 	w.socket.pushHistory(frames)
 	if caughtUp {
-		w.state, w.next = live, through+1
+		w.state, w.next = following, through+1
 		f.send(w, held)
 		f.presence.touch(f.roomID)
 	}
@@ -222,7 +226,7 @@ func (w *watcher) active() bool {
 	return w.state != ended
 }
 
-func leftFrame(roomID, reason string) framed {
+func leftFrame(roomID, reason string) *parcel {
 	return frame(struct {
 		Type   string `json:"type"`
 		RoomID string `json:"roomId"`

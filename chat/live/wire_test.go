@@ -1,4 +1,4 @@
-package chat
+package live
 
 import (
 	"bytes"
@@ -21,7 +21,7 @@ func TestMessagesOfEveryLengthAreFramedAndNoneFollowsAClose(t *testing.T) {
 	}
 	frames := func() (all net.Buffers) {
 		for _, m := range messages {
-			all = append(all, frameText(m))
+			all = append(all, frameText(m).bytes)
 		}
 		return all
 	}

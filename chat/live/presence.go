@@ -1,4 +1,4 @@
-package chat
+package live
 
 import (
 	"bytes"
@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/internal/bell"
-
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -34,14 +33,14 @@ type presence struct {
 	changed, moved bell.Bell
 
 	mu      sync.Mutex
-	rooms   map[string]map[string]*seat
+	rooms   map[string]map[string]*attendance
 	touched map[string]struct{}
 	gossip
 }
 
-// A seat is one person in one room: their watchers here, and the other nodes
-// on which they have some.
-type seat struct {
+// An attendance is where one person watches one room: how many of their watchers
+// are on this node, and which other nodes have some.
+type attendance struct {
 	local int
 	nodes []string
 }
@@ -49,7 +48,7 @@ type seat struct {
 func newPresence(d *db.DB) *presence {
 	return &presence{
 		db: d, node: db.NewID(), changed: bell.New(), moved: bell.New(),
-		rooms: map[string]map[string]*seat{}, touched: map[string]struct{}{},
+		rooms: map[string]map[string]*attendance{}, touched: map[string]struct{}{},
 		gossip: gossip{peers: map[string]*peer{}},
 	}
 }
@@ -61,7 +60,7 @@ func (p *presence) exit(roomID, actorID string) { p.count(roomID, actorID, -1) }
 func (p *presence) count(roomID, actorID string, by int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.update(roomID, actorID, func(s *seat) {
+	p.update(roomID, actorID, func(s *attendance) {
 		was := s.local > 0
 		if s.local += by; was != (s.local > 0) {
 			p.report(move{roomID, actorID, !was})
@@ -69,14 +68,14 @@ func (p *presence) count(roomID, actorID string, by int) {
 	})
 }
 
-// update changes a seat, which exists only while somebody is in it.
-func (p *presence) update(roomID, actorID string, change func(*seat)) {
+// update changes an attendance, which exists only while it has a watcher.
+func (p *presence) update(roomID, actorID string, change func(*attendance)) {
 	if p.rooms[roomID] == nil {
-		p.rooms[roomID] = map[string]*seat{}
+		p.rooms[roomID] = map[string]*attendance{}
 	}
 	room := p.rooms[roomID]
 	if room[actorID] == nil {
-		room[actorID] = &seat{}
+		room[actorID] = &attendance{}
 	}
 	s := room[actorID]
 	if change(s); s.local == 0 && len(s.nodes) == 0 {
@@ -109,7 +108,7 @@ func (p *presence) has(roomID, actorID string) bool {
 	return p.rooms[roomID][actorID] != nil
 }
 
-func (p *presence) frame(roomID string) framed {
+func (p *presence) frame(roomID string) *parcel {
 	p.mu.Lock()
 	actors := slices.AppendSeq([]string{}, maps.Keys(p.rooms[roomID]))
 	p.mu.Unlock()
@@ -122,7 +121,7 @@ func (p *presence) frame(roomID string) framed {
 }
 
 // showPresence sends presence frames until ctx ends.
-func (h *hub) showPresence(ctx context.Context) {
+func (h *Hub) showPresence(ctx context.Context) {
 	for h.presence.changed.Wait(ctx, time.Hour) && bell.Sleep(ctx, presenceRest) {
 		for _, roomID := range h.presence.takeTouched() {
 			if f := h.feed(roomID); f != nil && !f.showPresence() {
@@ -132,7 +131,7 @@ func (h *hub) showPresence(ctx context.Context) {
 	}
 }
 
-// showPresence sends the frame to each live watcher that lacks it. It reports
+// showPresence sends the frame to each following watcher that lacks it. It reports
 // false if it is too soon.
 func (f *feed) showPresence() bool {
 	f.mu.Lock()
@@ -141,12 +140,12 @@ func (f *feed) showPresence() bool {
 		return false
 	}
 	frame := f.presence.frame(f.roomID)
-	same, sent := bytes.Equal(frame, f.shown), 0
+	same, sent := f.shown != nil && bytes.Equal(frame.bytes, f.shown.bytes), 0
 	for w := range f.watchers {
-		if w.sawPresence = w.sawPresence && same; w.state == live && !w.sawPresence {
+		if w.sawPresence = w.sawPresence && same; w.state == following && !w.sawPresence {
 			w.socket.push(frame)
 			w.sawPresence = true
-			sent += len(frame)
+			sent += len(frame.bytes)
 		}
 	}
 	f.shown, f.showAfter = frame, time.Now().Add(min(time.Duration(sent)*(time.Second/presenceRate), presenceLag))

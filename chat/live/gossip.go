@@ -1,4 +1,4 @@
-package chat
+package live
 
 import (
 	"context"
@@ -32,7 +32,7 @@ type peer struct {
 	lost bool
 }
 
-// A move is a person's first watcher of a room on a node, or the end of their last.
+// A move says that a person has started, or stopped, watching a room on a node.
 type move struct {
 	Room  string `json:"r"`
 	Actor string `json:"a"`
@@ -126,7 +126,7 @@ func (p *presence) hear(payload string) {
 }
 
 func (p *presence) place(node string, m move) {
-	p.update(m.Room, m.Actor, func(s *seat) {
+	p.update(m.Room, m.Actor, func(s *attendance) {
 		if s.nodes = slices.DeleteFunc(s.nodes, func(n string) bool { return n == node }); m.In {
 			s.nodes = append(s.nodes, node)
 		}

@@ -1,4 +1,4 @@
-package chat
+package live
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hagaki/hagaki/chat/roomlog"
+	"github.com/hagaki/hagaki/internal/bell"
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -14,13 +16,13 @@ import (
 // In each case it reads on from the events table.
 
 // reach makes sure that a room's feed gets to seq.
-func (h *hub) reach(roomID string, seq int64) {
+func (h *Hub) reach(roomID string, seq int64) {
 	if f := h.feed(roomID); f != nil && f.position() < seq {
 		h.markStale(f)
 	}
 }
 
-func (h *hub) markStale(f *feed) {
+func (h *Hub) markStale(f *feed) {
 	if f == nil {
 		return
 	}
@@ -31,22 +33,22 @@ func (h *hub) markStale(f *feed) {
 }
 
 // catchUp takes one step for each stale feed. After a failure, poll finds it again.
-func (h *hub) catchUp(ctx context.Context) {
+func (h *Hub) catchUp(ctx context.Context) {
 	h.mu.Lock()
 	stale := slices.Collect(maps.Keys(h.stale))
 	clear(h.stale)
 	h.mu.Unlock()
 	for _, f := range stale {
-		if !attempt(ctx, h.log, "read new events", func(ctx context.Context) error { return h.readOn(ctx, f) }) {
+		if !bell.Attempt(ctx, h.log, "read new events", func(ctx context.Context) error { return h.readOn(ctx, f) }) {
 			return
 		}
 	}
 }
 
-func (h *hub) readOn(ctx context.Context, f *feed) error {
-	at := head{roomID: f.roomID}
+func (h *Hub) readOn(ctx context.Context, f *feed) error {
+	at := roomlog.Head{RoomID: f.roomID}
 	q := h.db.With(ctx)
-	err := q.QueryRow(`SELECT epoch, last_seq FROM rooms WHERE id = $1 AND NOT deleted`, f.roomID).Scan(&at.epoch, &at.seq)
+	err := q.QueryRow(`SELECT epoch, last_seq FROM rooms WHERE id = $1 AND NOT deleted`, f.roomID).Scan(&at.Epoch, &at.Seq)
 	if errors.Is(err, db.ErrNoRows) {
 		f.close()
 		return nil
@@ -54,32 +56,33 @@ func (h *hub) readOn(ctx context.Context, f *feed) error {
 	if err != nil {
 		return err
 	}
-	events, err := at.replay(q, f.position(), 5*maxPage)
+	events, err := at.Replay(q, f.position(), 5*roomlog.MaxPage)
 	if err != nil || len(events) == 0 {
 		return err
 	}
 	if f.deliver(events) {
-		h.reach(f.roomID, at.seq)
+		h.reach(f.roomID, at.Seq)
 	}
+	h.shed()
 	return nil
 }
 
 // poll compares every feed with its room, which repairs a lost hint.
-func (h *hub) poll(ctx context.Context) error {
+func (h *Hub) poll(ctx context.Context) error {
 	h.mu.RLock()
 	unseen := maps.Clone(h.feeds)
 	h.mu.RUnlock()
 	if len(unseen) == 0 {
 		return nil
 	}
-	heads, err := db.All(h.db.With(ctx), func(at *head) []any { return []any{&at.roomID, &at.seq} },
+	heads, err := db.All(h.db.With(ctx), func(at *roomlog.Head) []any { return []any{&at.RoomID, &at.Seq} },
 		`SELECT id, last_seq FROM rooms WHERE NOT deleted AND id`+h.db.In("$1"), db.List(slices.Collect(maps.Keys(unseen))))
 	if err != nil {
 		return err
 	}
 	for _, at := range heads {
-		h.reach(at.roomID, at.seq)
-		delete(unseen, at.roomID)
+		h.reach(at.RoomID, at.Seq)
+		delete(unseen, at.RoomID)
 	}
 	for _, f := range unseen {
 		f.close()

@@ -1,4 +1,4 @@
-package chat
+package live
 
 import (
 	"context"
@@ -6,32 +6,31 @@ import (
 	"slices"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat/roomlog"
+	"github.com/hagaki/hagaki/internal/bell"
 	"github.com/hagaki/hagaki/internal/db"
 )
 
-const (
-	maxWatched = 200
-	// maxReplay is how far behind a cursor may be and still resume.
-	maxReplay = 10000
-)
+// maxReplay is how far behind a cursor may be and still resume.
+const maxReplay = 10000
 
 type joinedFrame struct {
-	Type     string  `json:"type"`
-	RoomID   string  `json:"roomId"`
-	Receipts []marks `json:"receipts"`
+	Type     string          `json:"type"`
+	RoomID   string          `json:"roomId"`
+	Receipts []roomlog.Marks `json:"receipts"`
 }
 
 // watch answers join and resume: history up to the end of the log, joined, and
 // from then on the feed.
 func (s *socket) watch(c *api.Command) error {
-	hub := s.chat.hub
+	hub := s.hub
 	s.unwatch(c.RoomID)
-	if s.watched() >= maxWatched && !s.chat.env.NoRateLimit {
-		return api.Errorf(api.CodeTooLarge, "A socket may watch at most %d rooms.", maxWatched)
+	if hub.capped && len(s.watchers) >= hub.maxWatched && s.watched() >= hub.maxWatched {
+		return api.Errorf(api.CodeTooLarge, "A socket may watch at most %d rooms.", hub.maxWatched)
 	}
-	var at head
+	var at roomlog.Head
 	err := s.read(func(ctx context.Context) (err error) {
-		at, err = memberHead(s.chat.db.With(ctx), c.RoomID, s.session.ActorID)
+		at, err = roomlog.MemberHead(s.hub.db.With(ctx), c.RoomID, s.session.ActorID)
 		return err
 	})
 	if err != nil {
@@ -43,12 +42,13 @@ func (s *socket) watch(c *api.Command) error {
 	replay := replay{socket: s, asked: c, after: c.After, first: true}
 	for again := true; again && s.awaitHistoryTaken(); {
 		w.hold()
-		err := s.read(func(ctx context.Context) error { return s.chat.db.Read(ctx, replay.next) })
+		err := s.read(func(ctx context.Context) error { return s.hub.db.Read(ctx, replay.next) })
 		if err != nil {
 			s.unwatch(c.RoomID)
 			return err
 		}
 		again = w.resume(replay.frames, replay.after, replay.caughtUp)
+		hub.shed()
 	}
 	// Whatever was committed between the first read and the feed's start made no hint here.
 	hub.reach(c.RoomID, replay.after)
@@ -56,7 +56,7 @@ func (s *socket) watch(c *api.Command) error {
 }
 
 func (s *socket) read(work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), bell.StepTimeout)
 	defer cancel()
 	return work(ctx)
 }
@@ -68,18 +68,18 @@ type replay struct {
 	first  bool
 
 	// What the last snapshot made, and the seq that it reached.
-	frames   []framed
+	frames   []*parcel
 	after    int64
 	caughtUp bool
 }
 
 func (r *replay) next(tx *db.Tx) error {
 	session := r.socket.session
-	at, err := memberHead(tx, r.asked.RoomID, session.ActorID)
+	at, err := roomlog.MemberHead(tx, r.asked.RoomID, session.ActorID)
 	if err != nil {
 		return err
 	}
-	history := api.History{Type: "history", RoomID: at.roomID, Epoch: at.epoch, Through: at.seq, ThroughID: at.id}
+	history := api.History{Type: "history", RoomID: at.RoomID, Epoch: at.Epoch, Through: at.Seq, ThroughID: at.ID}
 	if r.first {
 		r.first = false
 		if history.Reset, err = mustReset(tx, at, r.asked); err != nil {
@@ -87,40 +87,40 @@ func (r *replay) next(tx *db.Tx) error {
 		}
 	}
 	if history.Reset {
-		page, err := at.page(tx, latest, session.DeviceID)
+		page, err := at.Page(tx, roomlog.Latest, session.DeviceID)
 		if err != nil {
 			return err
 		}
 		history.Messages, history.More = page.Messages, page.More
 	} else {
-		events, err := at.replay(tx, r.after, maxPage)
+		events, err := at.Replay(tx, r.after, roomlog.MaxPage)
 		if err != nil {
 			return err
 		}
-		if history.Messages = seenBy(session.DeviceID, events); len(events) > 0 {
+		if history.Messages = roomlog.SeenBy(session.DeviceID, events); len(events) > 0 {
 			history.Through, history.ThroughID = events[len(events)-1].Seq, events[len(events)-1].MessageID
 		}
-		history.More = history.Through < at.seq
+		history.More = history.Through < at.Seq
 	}
-	r.frames, r.after, r.caughtUp = []framed{frame(history)}, history.Through, history.Through == at.seq
+	r.frames, r.after, r.caughtUp = []*parcel{frame(history)}, history.Through, history.Through == at.Seq
 	if !r.caughtUp {
 		return nil
 	}
-	receipts, err := roomMarks(tx, at.roomID, session.ActorID)
-	r.frames = append(r.frames, frame(joinedFrame{"joined", at.roomID, receipts}))
+	receipts, err := roomlog.MarksIn(tx, at.RoomID, session.ActorID)
+	r.frames = append(r.frames, frame(joinedFrame{"joined", at.RoomID, receipts}))
 	return err
 }
 
 // mustReset reports whether the command's cursor cannot be continued from.
-func mustReset(tx *db.Tx, at head, c *api.Command) (bool, error) {
-	if c.Type == "join" || c.Epoch != at.epoch || c.After < 0 || c.After > at.seq || at.seq-c.After > maxReplay {
+func mustReset(tx *db.Tx, at roomlog.Head, c *api.Command) (bool, error) {
+	if c.Type == "join" || c.Epoch != at.Epoch || c.After < 0 || c.After > at.Seq || at.Seq-c.After > maxReplay {
 		return true, nil
 	}
 	if c.AfterID == "" {
 		return false, nil
 	}
 	var id string
-	err := tx.QueryRow(`SELECT id FROM events WHERE room_id = $1 AND seq = $2`, at.roomID, c.After).Scan(&id)
+	err := tx.QueryRow(`SELECT id FROM events WHERE room_id = $1 AND seq = $2`, at.RoomID, c.After).Scan(&id)
 	if errors.Is(err, db.ErrNoRows) {
 		return true, nil
 	}
@@ -157,7 +157,7 @@ func (s *socket) setWatcher(roomID string, w *watcher) {
 
 func (s *socket) unwatch(roomID string) {
 	if w := s.watcher(roomID); w != nil {
-		s.chat.hub.unwatch(w)
+		s.hub.unwatch(w)
 		s.setWatcher(roomID, nil)
 	}
 }

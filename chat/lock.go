@@ -2,15 +2,17 @@ package chat
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/db"
 )
 
-// roomLog is a room that a transaction has locked. Every change to a room's
+// lockedRoom is a room that a transaction has locked. Every change to a room's
 // log, members or settings is made under this lock, which is what orders them.
-type roomLog struct {
+type lockedRoom struct {
 	tx *db.Tx
 	id string
 
@@ -21,14 +23,14 @@ type roomLog struct {
 	messages                       int64
 
 	// appended is announced after the commit.
-	appended []record
+	appended []roomlog.Record
 	// sent counts each person's messages that members.seen does not count yet.
 	sent map[string]int64
 }
 
 // lockRoom queues the lock. The room's fields are set once tx has flushed.
-func lockRoom(tx *db.Tx, id string) *roomLog {
-	room := &roomLog{tx: tx, id: id, sent: map[string]int64{}}
+func lockRoom(tx *db.Tx, id string) *lockedRoom {
+	room := &lockedRoom{tx: tx, id: id, sent: map[string]int64{}}
 	tx.QueueEach(`SELECT epoch, pair IS NOT NULL, last_seq, last_time, last_message, messages
 		FROM rooms WHERE id = $1 AND NOT deleted`+tx.ForUpdate(), []any{id},
 		func(row db.Row) error {
@@ -38,23 +40,31 @@ func lockRoom(tx *db.Tx, id string) *roomLog {
 }
 
 // append gives an event its place and time, and returns its seq.
-func (room *roomLog) append(e record) int64 {
+func (room *lockedRoom) append(e roomlog.Record) int64 {
 	room.lastSeq++
 	// Time follows seq even if a clock steps back, or nodes' clocks differ.
 	room.lastTime = max(room.lastTime, time.Now().UnixMilli())
 	e.RoomID, e.Epoch, e.Seq, e.Time = room.id, room.epoch, room.lastSeq, api.UnixMilli(room.lastTime)
-	if e.Type == typeMessage {
+	if e.Type == roomlog.TypeMessage {
 		room.lastMessage = e.Seq
+	}
+	if e.Type == roomlog.TypeMessage && e.Imported == nil { // An imported one is never unread.
 		room.messages++
 		room.sent[e.ActorID]++
 	}
-	e.insert(room.tx)
+	e.Insert(room.tx)
 	room.appended = append(room.appended, e)
 	return e.Seq
 }
 
+// note appends an event that no command made.
+func (room *lockedRoom) note(e api.Event) {
+	e.MessageID = db.NewID()
+	room.append(roomlog.Record{Event: e})
+}
+
 // save queues the counters that append changed.
-func (room *roomLog) save() {
+func (room *lockedRoom) save() {
 	if len(room.appended) == 0 {
 		return
 	}
@@ -70,33 +80,46 @@ func (room *roomLog) save() {
 	}
 }
 
-// inRoom runs work on a locked room, outside the group commit.
-func (s *Service) inRoom(ctx context.Context, roomID string, work func(*roomLog) error) error {
-	var room *roomLog
-	err := s.db.Write(ctx, func(tx *db.Tx) error {
-		room = lockRoom(tx, roomID)
-		if err := tx.Flush(); err != nil {
-			return err
-		}
-		if room.epoch == "" {
-			return noRoom()
-		}
-		if err := work(room); err != nil {
-			return err
-		}
-		room.save()
-		return nil
-	})
-	if err == nil {
-		s.announce(room)
+// end is the payload of roomlog.TopicAppended.
+func (room *lockedRoom) end() string { return room.id + " " + strconv.FormatInt(room.lastSeq, 10) }
+
+// withRoom runs work on a locked room, inside any transaction. One that takes
+// several rooms takes them in ID order, so that nodes cannot deadlock.
+func withRoom(tx *db.Tx, roomID string, work func(*lockedRoom) error) error {
+	room := lockRoom(tx, roomID)
+	if err := tx.Flush(); err != nil {
+		return err
 	}
-	return err
+	if room.epoch == "" {
+		return roomlog.NoRoom()
+	}
+	if err := work(room); err != nil {
+		return err
+	}
+	if room.save(); len(room.appended) > 0 {
+		tx.Signal(roomlog.TopicAppended, room.end())
+	}
+	return nil
+}
+
+// inRoom is withRoom in a transaction of its own, outside the group commit. On
+// this node its events are handed out before it returns.
+func (s *Service) inRoom(ctx context.Context, roomID string, work func(*lockedRoom) error) error {
+	return s.db.Write(ctx, func(tx *db.Tx) error {
+		return withRoom(tx, roomID, func(room *lockedRoom) error {
+			tx.AfterCommit(func() { s.announce(room) })
+			return work(room)
+		})
+	})
 }
 
 // announce passes on what a committed transaction appended.
-func (s *Service) announce(room *roomLog) {
-	if len(room.appended) > 0 {
-		s.hub.publish(room.id, room.appended)
-		s.indexer.appended(len(room.appended))
+func (s *Service) announce(room *lockedRoom) {
+	if len(room.appended) == 0 {
+		return
 	}
+	for _, hear := range s.followers {
+		hear(room.id, room.appended)
+	}
+	s.indexer.appended(len(room.appended))
 }

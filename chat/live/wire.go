@@ -1,8 +1,10 @@
-package chat
+package live
 
 import (
 	"bufio"
 	"encoding/binary"
+	"encoding/json"
+	"fmt"
 	"net"
 	"net/http"
 	"sync"
@@ -22,7 +24,7 @@ const (
 )
 
 // wire is a socket's connection. The library reads it, and writes its control
-// frames. Messages are framed here, so that a room's watchers share the bytes
+// frames. Messages are *parcel here, so that a room's watchers share the bytes
 // and many leave in one system call, and because the library's locks cost more
 // for each message than all the rest of a fan-out.
 type wire struct {
@@ -78,15 +80,20 @@ func (c *wire) send(frames net.Buffers) error {
 	return err
 }
 
-// framed is one or more text messages as they go on the wire. It is never
-// changed, since sockets share it.
-type framed []byte
-
 // frame makes a message of v's JSON.
-func frame(v any) framed { return frameText(encode(v)) }
+func frame(v any) *parcel { return frameText(encode(v)) }
 
-func frameText(message []byte) framed {
-	out := make(framed, 0, 10+len(message))
+// encode is json.Marshal for the package's own types, which always encode.
+func encode(v any) []byte {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("encoding %T: %v", v, err))
+	}
+	return data
+}
+
+func frameText(message []byte) *parcel {
+	out := make([]byte, 0, 10+len(message))
 	switch n := len(message); {
 	case n < 126:
 		out = append(out, textFrame, byte(n))
@@ -95,5 +102,5 @@ func frameText(message []byte) framed {
 	default:
 		out = binary.BigEndian.AppendUint64(append(out, textFrame, 127), uint64(n))
 	}
-	return append(out, message...)
+	return &parcel{bytes: append(out, message...)}
 }
