@@ -119,6 +119,9 @@ func (b *batch) apply(e *entry) (api.Ack, error) {
 	if e.Type == typeReceipt {
 		return api.Ack{}, room.receipt(e.write)
 	}
+	if b.tx.DiskFull() && e.Type != roomlog.TypeDelete {
+		return api.Ack{}, httpx.DiskFull()
+	}
 	if err := checkBody(&e.Command); err != nil {
 		return api.Ack{}, err
 	}

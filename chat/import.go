@@ -70,6 +70,9 @@ func (s *Service) Import(ctx context.Context, actorID, roomID string, in api.Imp
 			if err := cmp.Or(err, room.needOwner(importer), checkImport(&in)); err != nil {
 				return err
 			}
+			if tx.DiskFull() {
+				return httpx.DiskFull()
+			}
 			if err := tx.QueryRow(`SELECT imported FROM rooms WHERE id = $1`, roomID).Scan(&p.Through); err != nil {
 				return err
 			}
