@@ -32,6 +32,7 @@ func TestRealAnswersAndFramesFitTheDocument(t *testing.T) {
 	x.accounts()
 	x.notifications()
 	x.media()
+	x.moving()
 	x.socket()
 	x.rooms()
 	assert.Empty(t, x.unseen, "the document has answers that the server never gave")

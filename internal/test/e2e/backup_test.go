@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -86,9 +89,9 @@ func TestAnOlderBackupIsRestored(t *testing.T) {
 
 		s.refuses("stop every Hagaki node", "restore", file, "--overwrite")
 		node.Stop()
-		s.refuses("already holds 2 accounts, 1 room, 3 events, 1 image; restore into an empty one, or add --overwrite", "restore", file)
+		s.refuses("already holds 2 accounts, 1 room, 3 events, 1 attachment; restore into an empty one, or add --overwrite", "restore", file)
 		restored := s.mustRun("restore", file, "--overwrite")
-		assert.Equal(t, "Restored 2 accounts, 1 room, 1 event, 1 image.\n", restored.Stdout)
+		assert.Equal(t, "Restored 2 accounts, 1 room, 1 event, 1 attachment.\n", restored.Stdout)
 		assert.Regexp(t, `(?s)is undone.*deleted.*removed members`, restored.Stderr)
 		node.Start()
 
@@ -170,7 +173,7 @@ func TestABackupWhileServingIsWholeAndMoves(t *testing.T) {
 		rest, err := io.ReadAll(out)
 		require.NoError(t, err)
 		require.NoError(t, backup.Wait(), &log)
-		assert.Equal(t, "Backed up 1 account, 1 room, 11 events, 11 images.\n", log.String())
+		assert.Equal(t, "Backed up 1 account, 1 room, 11 events, 11 attachments.\n", log.String())
 		rig.Until(t, "the sweeper catches up", func() bool { return len(from.shelved()) == 11 })
 
 		file := filepath.Join(t.TempDir(), "backup.zip")
@@ -261,7 +264,7 @@ func TestABadBackupIsRefusedAndHarmsNothing(t *testing.T) {
 		s.refuses(message, "restore", bad, "--overwrite")
 	}
 	assert.Equal(t, before, s.objects())
-	assert.Contains(t, s.mustRun("check", "--deep").Stdout, "1 account, 1 room, 1 event, 1 image")
+	assert.Contains(t, s.mustRun("check", "--deep").Stdout, "1 account, 1 room, 1 event, 1 attachment")
 	left, err := filepath.Glob(filepath.Join(s.data, "hagaki-*"))
 	require.NoError(t, err)
 	assert.Empty(t, left)
@@ -312,4 +315,21 @@ func TestCheckTriesTheConfiguration(t *testing.T) {
 	} {
 		s.refuses(flag, "check", flag, value)
 	}
+}
+
+func TestCheckReportsWhatAVersionedBucketKeeps(t *testing.T) {
+	t.Parallel()
+	s := localStorage(t)
+	s.s3 = testenv.MinIO(t)
+	rig.Start(t, s.flags()...).Stop()
+	bucket, err := minio.New(strings.TrimPrefix(s.s3.Endpoint, "http://"), &minio.Options{
+		Creds: credentials.NewStaticV4(s.s3.AccessKey, s.s3.SecretKey, ""), Transport: &http.Transport{DisableKeepAlives: true},
+	})
+	require.NoError(t, err)
+	require.NoError(t, bucket.EnableVersioning(t.Context(), s.s3.Bucket))
+	s.mustRun("check")
+	_, err = bucket.PutObject(t.Context(), s.s3.Bucket, "ab/photo", strings.NewReader("bytes"), 5, minio.PutObjectOptions{})
+	require.NoError(t, err)
+	require.NoError(t, bucket.RemoveObject(t.Context(), s.s3.Bucket, "ab/photo", minio.RemoveObjectOptions{}))
+	s.refuses(`old version: the bucket keeps 5 bytes of "ab/photo"`, "check")
 }

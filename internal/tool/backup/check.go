@@ -4,15 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/media"
 	"github.com/hagaki/hagaki/media/shelf"
 )
 
@@ -25,7 +28,7 @@ type Report struct {
 	Problems []string
 }
 
-// Check compares the messages, the image rows and the shelf of a server, which
+// Check compares the messages, the attachments' rows and the shelf of a server, which
 // may be running. With deep it also reads every object. It repairs nothing.
 func Check(ctx context.Context, at Location, deep bool) (Report, error) {
 	s, err := at.openExisting(ctx)
@@ -34,21 +37,21 @@ func Check(ctx context.Context, at Location, deep bool) (Report, error) {
 	}
 	defer s.close()
 	// With the hold, whatever the server does meanwhile raises no false alarm.
-	release, err := s.hold(ctx)
+	release, err := media.Hold(ctx, s.db)
 	if err != nil {
 		return Report{}, err
 	}
 	defer release()
-	if err := s.probe(ctx); err != nil {
-		return Report{}, fmt.Errorf("cannot write, read and delete an object in %s: %w", s.shelf, err)
-	}
 	r := Report{Shelf: s.shelf.String()}
-	var objects []object
+	if err := s.probe(ctx); err != nil {
+		r.problem("shelf: cannot write, read and delete an object: %v", err)
+	}
+	var objects []media.Object
 	err = s.db.Read(ctx, func(tx *db.Tx) (err error) {
 		if r.Contents, err = contentsOf(tx); err != nil {
 			return err
 		}
-		if objects, err = objectsIn(tx); err != nil {
+		if objects, err = media.Objects(tx); err != nil {
 			return err
 		}
 		return errors.Join(r.checkFile(tx), r.checkMessages(tx))
@@ -57,6 +60,9 @@ func Check(ctx context.Context, at Location, deep bool) (Report, error) {
 		return r, err
 	}
 	present, err := r.checkShelf(ctx, s, objects)
+	if err == nil {
+		err = r.checkVersions(ctx, s)
+	}
 	if err == nil && deep {
 		err = r.checkBytes(ctx, s, present)
 	}
@@ -73,12 +79,12 @@ const probePrefix = "check/"
 
 func (s *store) probe(ctx context.Context) error {
 	data := []byte("hagaki check")
-	o := object{key: probePrefix + db.NewID(), bytes: int64(len(data)), sha256: digest(data)}
-	err := s.shelf.Put(ctx, o.key, bytes.NewReader(data), o.bytes)
+	o := media.Object{Key: probePrefix + db.NewID(), Bytes: int64(len(data)), SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
+	err := s.shelf.Put(ctx, o.Key, bytes.NewReader(data), o.Bytes)
 	if err == nil {
-		_, err = s.fetch(ctx, o)
+		err = s.copyObject(ctx, io.Discard, o)
 	}
-	return cmp.Or(err, s.shelf.Delete(ctx, o.key))
+	return cmp.Or(err, s.shelf.Delete(ctx, o.Key))
 }
 
 func (r *Report) checkFile(tx *db.Tx) error {
@@ -94,47 +100,44 @@ func (r *Report) checkFile(tx *db.Tx) error {
 	return err
 }
 
-// checkMessages requires that the attachments of messages and the claimed images pair up.
+// checkMessages requires that the attachments of messages and the claimed attachments pair up.
 func (r *Report) checkMessages(tx *db.Tx) error {
-	type claim struct{ ref, roomID, messageID string }
-	claims := map[claim]bool{}
-	err := tx.Each(`SELECT ref, room_id, message_id FROM media_images WHERE state = 'claimed'`, nil, func(row db.Row) error {
-		var c claim
-		err := row.Scan(&c.ref, &c.roomID, &c.messageID)
-		claims[c] = true
-		return err
-	})
+	held, err := media.Claims(tx)
 	if err != nil {
 		return err
 	}
+	claims := map[media.Claimed]bool{}
+	for _, c := range held {
+		claims[c] = true
+	}
 	err = tx.Each(`SELECT e.room_id, e.id, e.attachments FROM events e JOIN rooms r ON r.id = e.room_id
 		WHERE e.attachments <> '' AND NOT r.deleted`, nil, func(row db.Row) error {
-		var c claim
+		var c media.Claimed
 		var text string
 		var attachments []api.Attachment
-		if err := row.Scan(&c.roomID, &c.messageID, &text); err != nil {
+		if err := row.Scan(&c.RoomID, &c.MessageID, &text); err != nil {
 			return err
 		}
 		if err := json.Unmarshal([]byte(text), &attachments); err != nil {
-			r.problem("database: the attachments of message %s cannot be read", c.messageID)
+			r.problem("database: the attachments of message %s cannot be read", c.MessageID)
 		}
 		for _, a := range attachments {
-			if c.ref = a.Ref; !claims[c] {
-				r.problem("database: message %s in room %s shows the image %s, which it does not hold", c.messageID, c.roomID, c.ref)
+			if c.Ref = a.Ref; !claims[c] {
+				r.problem("database: message %s in room %s shows the attachment %s, which it does not hold", c.MessageID, c.RoomID, c.Ref)
 			}
 			delete(claims, c)
 		}
 		return nil
 	})
 	for c := range claims {
-		r.problem("database: the image %s is held by message %s, which does not show it", c.ref, c.messageID)
+		r.problem("database: the attachment %s is held by message %s, which does not show it", c.Ref, c.MessageID)
 	}
 	return err
 }
 
 // checkShelf compares the listing with the rows, and returns the live objects
 // that are there at their full size.
-func (r *Report) checkShelf(ctx context.Context, s *store, before []object) (present []object, err error) {
+func (r *Report) checkShelf(ctx context.Context, s *store, before []media.Object) (present []media.Object, err error) {
 	listed := map[string]int64{}
 	for entry, err := range s.shelf.List(ctx) {
 		if err != nil {
@@ -143,44 +146,57 @@ func (r *Report) checkShelf(ctx context.Context, s *store, before []object) (pre
 		listed[entry.Key] = entry.Size
 	}
 	for _, o := range before {
-		switch size, found := listed[o.key]; {
-		case !o.live:
+		switch size, found := listed[o.Key]; {
+		case !o.Live:
 		case !found:
-			r.problem("missing: %s", o.key)
-		case size != o.bytes:
-			r.problem("damaged: %s has %d bytes, not %d", o.key, size, o.bytes)
+			r.problem("missing: %s", o.Key)
+		case size != o.Bytes:
+			r.problem("damaged: %s has %d bytes, not %d", o.Key, size, o.Bytes)
 		default:
 			present = append(present, o)
 		}
 	}
 	r.Objects = len(present)
 	// An upload that began during the listing has its rows by now.
-	after, err := objectsIn(s.db.With(ctx))
+	after, err := media.Objects(s.db.With(ctx))
 	if err != nil {
 		return nil, err
 	}
 	for _, o := range slices.Concat(before, after) {
-		delete(listed, o.key)
-		delete(listed, o.key+shelf.PartSuffix)
+		delete(listed, o.Key)
+		delete(listed, o.Key+shelf.PartSuffix)
 	}
 	for key := range listed {
 		if !strings.HasPrefix(key, probePrefix) {
-			r.problem("stray: %q belongs to no image", key)
+			r.problem("stray: %q belongs to no attachment", key)
 		}
 	}
 	return present, nil
 }
 
-func (r *Report) checkBytes(ctx context.Context, s *store, objects []object) error {
+// checkVersions finds what a bucket with versioning keeps of deleted objects.
+func (r *Report) checkVersions(ctx context.Context, s *store) error {
+	for old, err := range s.shelf.OldVersions(ctx) {
+		if err != nil {
+			return fmt.Errorf("cannot list the versions in %s: %w", s.shelf, err)
+		}
+		if !strings.HasPrefix(old.Key, probePrefix) {
+			r.problem("old version: the bucket keeps %d bytes of %q that were deleted or replaced", old.Size, old.Key)
+		}
+	}
+	return nil
+}
+
+func (r *Report) checkBytes(ctx context.Context, s *store, objects []media.Object) error {
 	var mu sync.Mutex
-	return eachObject(ctx, objects, func(ctx context.Context, o object) error {
-		_, err := s.fetch(ctx, o)
+	return eachObject(ctx, objects, func(ctx context.Context, o media.Object) error {
+		err := s.copyObject(ctx, io.Discard, o)
 		if !lost(err) {
 			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		r.problem("damaged: %s: %v", o.key, err)
+		r.problem("damaged: %s: %v", o.Key, err)
 		return nil
 	})
 }
