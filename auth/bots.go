@@ -25,7 +25,7 @@ func (s *Service) addBot(w http.ResponseWriter, r *http.Request) error {
 	}
 	bot.Bot = true
 	var session api.Session
-	err = s.administer(r, func(tx *db.Tx) (err error) {
+	err = s.Administer(r, func(tx *db.Tx) (err error) {
 		if err := s.insertAccount(tx, bot); err != nil {
 			return err
 		}
@@ -40,9 +40,9 @@ func (s *Service) addBot(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Service) replaceBotToken(w http.ResponseWriter, r *http.Request) error {
 	var session api.Session
-	err := s.administerBot(r, func(tx *db.Tx, bot account) (err error) {
+	err := s.administerBot(r, func(tx *db.Tx, bot Account) (err error) {
 		if bot.Disabled {
-			return api.Errorf(api.CodeConflict, "This bot is disabled. Enable it first.")
+			return api.Errorf(api.CodeConflict, "This bot is disabled. Enable it first.").Because("bot_disabled")
 		}
 		var deviceID string
 		if err := tx.QueryRow(`SELECT id FROM devices WHERE actor_id = $1`, bot.ActorID).Scan(&deviceID); err != nil {
@@ -58,22 +58,22 @@ func (s *Service) replaceBotToken(w http.ResponseWriter, r *http.Request) error 
 }
 
 func (s *Service) revokeBotToken(w http.ResponseWriter, r *http.Request) error {
-	err := s.administerBot(r, func(tx *db.Tx, bot account) error { return s.endAccountSessions(tx, bot.ActorID, "") })
+	err := s.administerBot(r, func(tx *db.Tx, bot Account) error { return s.endAccountSessions(tx, bot.ActorID, "") })
 	if err != nil {
 		return err
 	}
 	return httpx.NoContent(w)
 }
 
-// administerBot is administer for the bot that the path names.
-func (s *Service) administerBot(r *http.Request, work func(*db.Tx, account) error) error {
-	return s.administer(r, func(tx *db.Tx) error {
+// administerBot is Administer for the bot that the path names.
+func (s *Service) administerBot(r *http.Request, work func(*db.Tx, Account) error) error {
+	return s.Administer(r, func(tx *db.Tx) error {
 		bot, err := lockAccount(tx, httpx.Param(r, "actorId"))
 		if err != nil {
 			return err
 		}
 		if !bot.Bot {
-			return api.Errorf(api.CodeNotFound, "There is no bot named %q.", bot.ActorID)
+			return api.Errorf(api.CodeNotFound, "There is no bot named %q.", bot.ActorID).Because("no_account")
 		}
 		return work(tx, bot)
 	})

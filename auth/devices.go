@@ -16,15 +16,16 @@ const seenPrecision = 5 * time.Minute
 type device struct {
 	DeviceID   string    `json:"deviceId"`
 	Name       string    `json:"name"`
-	CreatedAt  timestamp `json:"createdAt"`
-	LastSeenAt timestamp `json:"lastSeenAt"`
+	CreatedAt  Timestamp `json:"createdAt"`
+	LastSeenAt Timestamp `json:"lastSeenAt"`
 	Current    bool      `json:"current"`
 }
 
-// timestamp is a column of Unix milliseconds that travels as an api.Time.
-type timestamp struct{ ms int64 }
+// Timestamp is a column of Unix milliseconds that travels as an api.Time.
+type Timestamp struct{ Millis int64 }
 
-func (t timestamp) MarshalJSON() ([]byte, error) { return api.UnixMilli(t.ms).MarshalJSON() }
+// MarshalJSON implements json.Marshaler.
+func (t Timestamp) MarshalJSON() ([]byte, error) { return api.UnixMilli(t.Millis).MarshalJSON() }
 
 func (s *Service) addDevice(tx *db.Tx, actorID, name string) (deviceID string) {
 	deviceID = db.NewID()
@@ -37,15 +38,41 @@ func (s *Service) listDevices(w http.ResponseWriter, r *http.Request) error {
 	caller := From(r.Context())
 	devices, err := db.All(s.db.With(r.Context()),
 		func(d *device) []any {
-			return []any{&d.DeviceID, &d.Name, &d.CreatedAt.ms, &d.LastSeenAt.ms, &d.Current}
+			return []any{&d.DeviceID, &d.Name, &d.CreatedAt.Millis, &d.LastSeenAt.Millis, &d.Current}
 		}, `
-		SELECT d.id, d.name, d.created_at, d.last_seen_at, d.id = $2 AS is_current
+		SELECT d.id, COALESCE(NULLIF(d.label, ''), d.name), d.created_at, d.last_seen_at, d.id = $2 AS is_current
 		FROM devices d JOIN sessions s ON s.device_id = d.id
 		WHERE d.actor_id = $1 ORDER BY is_current DESC, d.last_seen_at DESC, d.id DESC`, caller.ActorID, caller.DeviceID)
 	if err != nil {
 		return err
 	}
 	return httpx.JSON(w, http.StatusOK, map[string]any{"devices": devices})
+}
+
+func (s *Service) renameDevice(w http.ResponseWriter, r *http.Request) error {
+	var body struct {
+		Name string `json:"name"`
+	}
+	if err := httpx.Decode(w, r, &body); err != nil {
+		return err
+	}
+	name, err := httpx.Name("A device's name", body.Name, maxDeviceName)
+	if err != nil {
+		return err
+	}
+	renamed, err := s.db.Exec(r.Context(), `UPDATE devices SET label = $3 WHERE id = $1 AND actor_id = $2`,
+		httpx.Param(r, "deviceId"), From(r.Context()).ActorID, name)
+	if err != nil {
+		return err
+	}
+	if renamed == 0 {
+		return errNoDevice()
+	}
+	return httpx.NoContent(w)
+}
+
+func errNoDevice() error {
+	return api.Errorf(api.CodeNotFound, "You have no such device signed in.").Because("no_device")
 }
 
 func (s *Service) revokeDevice(w http.ResponseWriter, r *http.Request) error {
@@ -57,7 +84,7 @@ func (s *Service) revokeDevice(w http.ResponseWriter, r *http.Request) error {
 		}
 		ended, err := s.endSessions(tx, ofAccount+" AND device_id = $2", caller.ActorID, deviceID)
 		if err == nil && ended == 0 {
-			return api.Errorf(api.CodeNotFound, "You have no such device signed in.")
+			return errNoDevice()
 		}
 		return err
 	})
@@ -65,7 +92,7 @@ func (s *Service) revokeDevice(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if deviceID == caller.DeviceID {
-		s.dropOwnCookie(w, r)
+		s.DropOwnCookie(w, r)
 	}
 	return httpx.NoContent(w)
 }

@@ -1,86 +1,124 @@
 package auth
 
 import (
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/go-chi/httprate"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 )
 
-// Wrong passwords allowed in guessWindow, on each node. An address reaches its
-// own limit for an account well before the account's, so a stranger at one
-// address cannot lock the owner out.
+// Wrong passwords allowed in guessWindow, on each node. A device that has
+// signed in to the account before counts only against itself. Anyone else
+// counts against their address, the account, and the two together.
 const (
 	guessWindow       = time.Minute
+	guessesPerDevice  = 10
 	guessesPerPair    = 10
 	guessesPerAccount = 30
 	guessesPerAddress = 30
 )
 
 type allowance struct {
-	key   string
-	limit int
+	scope, key string
+	limit      int
 }
 
-func allowances(r *http.Request, actorID string) []allowance {
-	address := httprate.CanonicalizeIP(httpx.ClientIP(r))
-	return []allowance{
-		{"pair " + address + " " + actorID, guessesPerPair},
-		{"account " + actorID, guessesPerAccount},
-		{"address " + address, guessesPerAddress},
+// guesser is whoever offers a password.
+type guesser struct {
+	address    string
+	allowances []allowance
+	// queue is longer for a known device, so that strangers cannot fill it.
+	queue int64
+	// account is for the log. It is empty for a name that has no password here,
+	// which may be a password that was typed in the wrong field.
+	account string
+}
+
+func clientAddress(r *http.Request) string { return httprate.CanonicalizeIP(httpx.ClientIP(r)) }
+
+// newGuesser takes a device's ID as proof of having been that device: it has 80
+// random bits, and only the account's owner is ever told it.
+func (s *Service) newGuesser(r *http.Request, actorID, deviceID string) (guesser, error) {
+	g := guesser{address: clientAddress(r), queue: maxWaiting}
+	var byCode bool
+	err := s.db.QueryRow(r.Context(), `SELECT id, by_code FROM devices WHERE actor_id = $1 AND id`+s.db.In("$2")+` ORDER BY by_code, id DESC`,
+		actorID, db.List(append(rememberedDevices(r), deviceID))).Scan(&deviceID, &byCode)
+	if errors.Is(err, db.ErrNoRows) {
+		g.allowances = []allowance{
+			{"address and account", g.address + " " + actorID, guessesPerPair},
+			{"account", actorID, guessesPerAccount},
+			{"address", g.address, guessesPerAddress},
+		}
+		return g, nil
 	}
+	g.allowances, g.queue = []allowance{{"device", deviceID, guessesPerDevice}}, 2*maxWaiting
+	if byCode {
+		// A stolen session can add any number of these, so they share one allowance.
+		g.allowances = []allowance{{"added devices", actorID, guessesPerDevice}}
+	}
+	return g, err
 }
 
 // checkPassword reports whether password matches stored, counting it against
 // the caller if not. Right passwords are not counted.
-func (s *Service) checkPassword(r *http.Request, actorID, stored, password string) (ok bool, err error) {
-	allowed := allowances(r, actorID)
-	if err := s.refuseIfSpent(allowed); err != nil {
+func (s *Service) checkPassword(r *http.Request, actorID, deviceID, stored, password string) (ok bool, err error) {
+	g, err := s.newGuesser(r, actorID, deviceID)
+	if err != nil {
 		return false, err
 	}
-	err = s.passwords.inTurn(r.Context(), func() error {
+	if stored != "" {
+		g.account = actorID
+	}
+	if err := s.refuseIfSpent(g); err != nil {
+		return false, err
+	}
+	err = s.passwords.inTurn(r.Context(), g.queue, func() error {
 		// Guesses sent at once all pass the check above.
-		if err := s.refuseIfSpent(allowed); err != nil {
+		if err := s.refuseIfSpent(g); err != nil {
 			return err
 		}
 		if ok, err = s.passwords.matches(stored, password); ok || err != nil {
 			return err
 		}
-		return s.spend(allowed)
+		for _, a := range g.allowances {
+			s.count(a.scope + ": " + a.key)
+		}
+		return nil
 	})
 	return ok, err
 }
 
-func (s *Service) refuseIfSpent(allowed []allowance) error {
-	if s.env.NoRateLimit {
-		return nil
-	}
-	now := s.now().UTC()
-	window := now.Truncate(guessWindow)
-	overlap := 1 - float64(now.Sub(window))/float64(guessWindow)
-	for _, a := range allowed {
-		current, previous, err := s.guesses.Get(a.key, window, window.Add(-guessWindow))
-		if err != nil {
-			return err
+func (s *Service) refuseIfSpent(g guesser) error {
+	for _, a := range g.allowances {
+		key := a.scope + ": " + a.key
+		if s.env.NoRateLimit || s.counted(key) < float64(a.limit) {
+			continue
 		}
-		if float64(current)+overlap*float64(previous) >= float64(a.limit) {
-			refusal := api.Errorf(api.CodeRateLimited, "Too many wrong passwords: the limit is %d a minute. Wait a minute.", a.limit)
-			refusal.RetryAfter = guessWindow
-			return refusal
+		if s.counted("logged "+key) == 0 {
+			s.count("logged " + key)
+			s.env.Log.Warn("refusing sign-ins after too many wrong passwords",
+				"per", a.scope, "limit", a.limit, "account", g.account, "address", g.address)
 		}
+		refusal := api.Errorf(api.CodeRateLimited, "Too many wrong passwords: the limit is %d a minute. Wait a minute.", a.limit)
+		refusal.RetryAfter = guessWindow
+		return refusal.Because("too_many_guesses").WithLimit(int64(a.limit))
 	}
 	return nil
 }
 
-func (s *Service) spend(allowed []allowance) error {
-	window := s.now().UTC().Truncate(guessWindow)
-	for _, a := range allowed {
-		if err := s.guesses.Increment(a.key, window); err != nil {
-			return err
-		}
-	}
-	return nil
+// counted estimates how often key was counted in the last guessWindow.
+func (s *Service) counted(key string) float64 {
+	now := s.now().UTC()
+	window := now.Truncate(guessWindow)
+	current, previous, _ := s.guesses.Get(key, window, window.Add(-guessWindow)) // A local counter never fails.
+	return float64(current) + float64(previous)*(1-float64(now.Sub(window))/float64(guessWindow))
+}
+
+func (s *Service) count(key string) {
+	_ = s.guesses.Increment(key, s.now().UTC().Truncate(guessWindow))
 }

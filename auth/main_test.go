@@ -34,7 +34,7 @@ type node struct {
 	*auth.Service
 	t      *testing.T
 	db     *db.DB
-	router http.Handler
+	router chi.Router
 	clock  atomic.Int64
 
 	mu    sync.Mutex
@@ -58,6 +58,7 @@ func start(t *testing.T, d *db.DB, env httpx.Env) *node {
 	r.Use(httpx.Linger)
 	n.PublicRoutes(r)
 	n.Routes(r.With(n.Require))
+	r.With(n.Require).Patch("/admin/people/{actorId}", httpx.Handle(n.changeAccount))
 	n.router = r
 
 	ctx, stop := context.WithCancel(context.Background())
@@ -68,6 +69,18 @@ func start(t *testing.T, d *db.DB, env httpx.Env) *node {
 		running.Wait()
 	})
 	return n
+}
+
+// changeAccount is the server's call, less what it does to rooms and invitations.
+func (n *node) changeAccount(w http.ResponseWriter, r *http.Request) error {
+	var change auth.Change
+	if err := httpx.Decode(w, r, &change); err != nil {
+		return err
+	}
+	return n.Administer(r, func(tx *db.Tx) error {
+		_, _, err := n.Apply(tx, httpx.Param(r, "actorId"), change)
+		return err
+	})
 }
 
 func onEach(t *testing.T, test func(t *testing.T, n *node)) {
@@ -118,6 +131,17 @@ func (n *node) expect(status int, token, route string, body any) {
 	n.t.Helper()
 	answer := n.call(token, route, body)
 	require.Equal(n.t, status, answer.Status, "%s: %s", route, answer.Body)
+}
+
+// refused requires a refusal for this reason.
+func (n *node) refused(reason string, answer rig.Response) {
+	n.t.Helper()
+	require.NotNil(n.t, answer.Failure(), "%d %s", answer.Status, answer.Body)
+	require.Equal(n.t, reason, answer.Failure().Reason, "%s", answer.Body)
+}
+
+func (n *node) prove(s api.Session) {
+	n.expect(204, s.Token, "POST /me/proof", fields{"password": password})
 }
 
 func (n *node) trySignIn(username, password string, adjust ...func(*http.Request)) rig.Response {

@@ -29,3 +29,16 @@ func TestDisplayNames(t *testing.T) {
 		assert.Equal(t, want == "", err != nil, "%q", typed)
 	}
 }
+
+func TestASuggestedUsernameIsValid(t *testing.T) {
+	for name, want := range map[string]string{
+		"Grandma Rosa": "grandma.rosa", "Бабушка Ольга": "babushka.olga", "さくら": "sakura", "ｻｸﾗ": "sakura", "José O’Neil": "jose.oneil",
+		"山田 はな": "hana", "山田花子": "user", "🙂": "user", "": "user", " -.- ": "user", "Σοφία": "sophia",
+		"Maria del Carmen de las Nieves": "maria.del.carmen.de.las",
+	} {
+		got := romanize(name)
+		assert.Equal(t, want, got, name)
+		_, err := parseUsername(got)
+		assert.NoError(t, err, name)
+	}
+}

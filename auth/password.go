@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/memory"
 )
 
 const (
@@ -25,6 +26,8 @@ const (
 
 	maxHashing = 4   // bounds hashing to 76 MiB
 	maxWaiting = 256 // a few seconds of work
+
+	hashKibibytes = 19 << 10
 
 	saltBytes  = 16
 	keyBytes   = 32
@@ -47,18 +50,20 @@ type hasher struct {
 }
 
 func newHasher(patient bool) *hasher {
+	fit := int(memory.Passwords.Bytes() / (hashKibibytes << 10))
 	return &hasher{
-		cost:    cost{kibibytes: 19 << 10, passes: 2, lanes: 1},
-		turns:   make(chan struct{}, min(runtime.GOMAXPROCS(0), maxHashing)),
+		cost:    cost{kibibytes: hashKibibytes, passes: 2, lanes: 1},
+		turns:   make(chan struct{}, max(1, min(runtime.GOMAXPROCS(0), maxHashing, fit))),
 		patient: patient,
 	}
 }
 
-// inTurn runs work once one of the hashing turns is free.
-func (h *hasher) inTurn(ctx context.Context, work func() error) error {
+// inTurn runs work once one of the hashing turns is free. It refuses to wait
+// behind more than queue others.
+func (h *hasher) inTurn(ctx context.Context, queue int64, work func() error) error {
 	defer h.waiting.Add(-1)
-	if h.waiting.Add(1) > maxWaiting && !h.patient {
-		return api.Errorf(api.CodeUnavailable, "More than %d passwords are waiting to be checked. Try again.", maxWaiting)
+	if h.waiting.Add(1) > queue && !h.patient {
+		return api.Errorf(api.CodeUnavailable, "More than %d passwords are waiting to be checked. Try again.", queue).Because("sign_in_busy")
 	}
 	select {
 	case h.turns <- struct{}{}:
@@ -71,13 +76,16 @@ func (h *hasher) inTurn(ctx context.Context, work func() error) error {
 
 // hash checks a new password and returns it as a PHC string.
 func (h *hasher) hash(ctx context.Context, password string) (stored string, err error) {
-	if n := utf8.RuneCountInString(password); n < minPassword || n > maxPassword {
-		return "", api.Errorf(api.CodeInvalid, "A password must have %d to %d characters.", minPassword, maxPassword)
+	wrongLength := api.Errorf(api.CodeInvalid, "A password must have %d to %d characters.", minPassword, maxPassword)
+	switch n := utf8.RuneCountInString(password); {
+	case n < minPassword:
+		return "", wrongLength.Because("password_short").WithLimit(minPassword)
+	case n > maxPassword:
+		return "", wrongLength.Because("password_long").WithLimit(maxPassword)
+	case !utf8.ValidString(password) || strings.ContainsFunc(password, unicode.IsControl):
+		return "", api.Errorf(api.CodeInvalid, "A password must be one line of UTF-8 text, with no control characters.").Because("password_invalid")
 	}
-	if !utf8.ValidString(password) || strings.ContainsFunc(password, unicode.IsControl) {
-		return "", api.Errorf(api.CodeInvalid, "A password must be one line of UTF-8 text, with no control characters.")
-	}
-	err = h.inTurn(ctx, func() error {
+	err = h.inTurn(ctx, maxWaiting, func() error {
 		salt := make([]byte, saltBytes)
 		rand.Read(salt)
 		stored = fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s", argon2.Version,

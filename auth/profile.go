@@ -16,10 +16,15 @@ func (s *Service) getMe(w http.ResponseWriter, r *http.Request) error {
 		Bot         bool   `json:"bot"`
 		DeviceID    string `json:"deviceId"`
 		Receipts    bool   `json:"receipts"`
+
+		PasswordResets []reset `json:"passwordResets,omitempty"`
 	}{ActorID: caller.ActorID, Admin: caller.Admin, Bot: caller.Bot, DeviceID: caller.DeviceID}
 	err := s.db.QueryRow(r.Context(), `SELECT display_name, receipts FROM accounts WHERE id = $1`, caller.ActorID).
 		Scan(&me.DisplayName, &me.Receipts)
 	if err != nil {
+		return err
+	}
+	if me.PasswordResets, err = s.untoldResets(r.Context(), caller.ActorID, caller.DeviceID); err != nil {
 		return err
 	}
 	return httpx.JSON(w, http.StatusOK, me)
@@ -36,11 +41,9 @@ func (s *Service) patchMe(w http.ResponseWriter, r *http.Request) error {
 	actorID := From(r.Context()).ActorID
 	err := s.db.Write(r.Context(), func(tx *db.Tx) error {
 		if body.DisplayName != nil {
-			name, err := parseDisplayName(*body.DisplayName)
-			if err != nil {
+			if err := rename(tx, &Account{ActorID: actorID}, *body.DisplayName); err != nil {
 				return err
 			}
-			tx.Queue(`UPDATE accounts SET display_name = $2 WHERE id = $1`, actorID, name)
 		}
 		if body.Receipts != nil {
 			tx.Queue(`UPDATE accounts SET receipts = $2 WHERE id = $1`, actorID, *body.Receipts)
@@ -53,28 +56,13 @@ func (s *Service) patchMe(w http.ResponseWriter, r *http.Request) error {
 	return s.getMe(w, r)
 }
 
-func (s *Service) changePassword(w http.ResponseWriter, r *http.Request) error {
-	var body struct {
-		Current  string `json:"current"`
-		Password string `json:"password"`
-	}
-	if err := httpx.Decode(w, r, &body); err != nil {
+func rename(tx *db.Tx, a *Account, typed string) (err error) {
+	if a.DisplayName, err = parseDisplayName(typed); err != nil {
 		return err
 	}
-	hash, err := s.passwords.hash(r.Context(), body.Password)
-	if err != nil {
-		return err
-	}
-	caller := From(r.Context())
-	// Not unauthenticated, which would tell the app that its session is over.
-	wrong := forbidden("The current password is wrong.")
-	err = s.withPassword(r, caller.ActorID, body.Current, wrong, func(tx *db.Tx) error {
-		return s.replacePassword(tx, caller.ActorID, hash, caller.ID)
-	})
-	if err != nil {
-		return err
-	}
-	return httpx.NoContent(w)
+	tx.Queue(`UPDATE accounts SET display_name = $2 WHERE id = $1 AND NOT deleted`, a.ActorID, a.DisplayName)
+	Changed(tx, a.ActorID)
+	return nil
 }
 
 func (s *Service) listPeople(w http.ResponseWriter, r *http.Request) error {
@@ -83,10 +71,11 @@ func (s *Service) listPeople(w http.ResponseWriter, r *http.Request) error {
 		DisplayName string `json:"displayName"`
 		Bot         bool   `json:"bot"`
 		Disabled    bool   `json:"disabled"`
+		Deleted     bool   `json:"deleted,omitempty"`
 	}
 	people, err := db.All(s.db.With(r.Context()),
-		func(p *person) []any { return []any{&p.ActorID, &p.DisplayName, &p.Bot, &p.Disabled} },
-		`SELECT id, display_name, bot, disabled FROM accounts ORDER BY id`)
+		func(p *person) []any { return []any{&p.ActorID, &p.DisplayName, &p.Bot, &p.Disabled, &p.Deleted} },
+		`SELECT id, display_name, bot, disabled, deleted FROM accounts ORDER BY id`)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,12 @@ func TestOneSeesAndRevokesOnlyOnesOwnDevices(t *testing.T) {
 		now := api.UnixMilli(n.clock.Load())
 		assert.Equal(t, []device{{desk.DeviceID, "Unnamed device", now, true}, {phone.DeviceID, "携帯", now, false}}, n.devices(desk))
 
+		n.expect(404, ben.Token, "PATCH /devices/"+phone.DeviceID, fields{"name": "Mine"})
+		n.expect(204, desk.Token, "PATCH /devices/"+phone.DeviceID, fields{"name": "Kitchen"})
+		again := fields{"username": "ana", "password": password, "deviceId": phone.DeviceID, "deviceName": "Safari"}
+		phone = read[api.Session](t, 201, n.call("", "POST /sessions", again))
+		assert.Equal(t, "Kitchen", n.devices(phone)[0].Name, "a chosen name outlives a sign-in")
+
 		n.expect(404, ben.Token, "DELETE /devices/"+phone.DeviceID, nil)
 		n.expect(404, desk.Token, "DELETE /devices/%00", nil)
 		require.True(t, n.works(phone))
@@ -51,9 +57,10 @@ func TestAProfileChangesWholeOrNotAtAll(t *testing.T) {
 func TestChangingAPasswordNeedsTheCurrentOne(t *testing.T) {
 	onEach(t, func(t *testing.T, n *node) {
 		ana := n.add("ana", false)
-		n.expect(400, ana.Token, "PUT /me/password", fields{"current": password, "password": "short"})
+		n.refused("password_short", n.call(ana.Token, "PUT /me/password", fields{"current": password, "password": "short"}))
 		n.expect(204, ana.Token, "PUT /me/password", fields{"current": password, "password": "a new password"})
 		assert.True(t, n.works(ana))
+		n.refused("proof_needed", n.call(ana.Token, "PUT /me/password", fields{"password": "a thief's password"}))
 		assert.Equal(t, 201, n.trySignIn("ana", "a new password").Status)
 
 		guess := fields{"current": password, "password": "a thief's password"}

@@ -13,12 +13,6 @@ import (
 	"github.com/hagaki/hagaki/internal/secret"
 )
 
-const (
-	cookieName = "hagaki_session"
-	// cookieLife is the most that browsers allow.
-	cookieLife = 400 * 24 * time.Hour
-)
-
 // Session says who is calling. Its ID is not its token, and opens nothing.
 type Session struct {
 	ID, ActorID, DeviceID string
@@ -82,30 +76,7 @@ func presentedToken(r *http.Request) string {
 	if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(rest)
 	}
-	if cookie, err := r.Cookie(cookieName); err == nil {
-		return cookie.Value
-	}
-	return ""
-}
-
-// setCookie removes the cookie if token is empty.
-func (s *Service) setCookie(w http.ResponseWriter, r *http.Request, token string) {
-	// A server with a public HTTPS address may also be opened over plain HTTP
-	// on a LAN, where a browser would drop a Secure cookie.
-	behindHTTPS := s.env.PublicURL.Scheme == "https" && !strings.HasPrefix(r.Header.Get("Origin"), "http://")
-	cookie := &http.Cookie{ //nolint:gosec // Secure follows the scheme.
-		Name:     cookieName,
-		Value:    token,
-		Path:     s.env.PublicURL.EscapedPath(),
-		MaxAge:   int(cookieLife.Seconds()),
-		Secure:   r.TLS != nil || behindHTTPS,
-		HttpOnly: true,
-		SameSite: http.SameSiteStrictMode,
-	}
-	if token == "" {
-		cookie.MaxAge = -1
-	}
-	http.SetCookie(w, cookie)
+	return cookie(r, sessionCookie)
 }
 
 // startSession replaces any session of the device. The caller holds the lock
@@ -147,7 +118,9 @@ func (s *Service) endAccountSessions(tx *db.Tx, actorID, keep string) error {
 }
 
 func errSessionEnded() error {
-	return api.Errorf(api.CodeUnauthenticated, "This token is unknown, or its session has ended. Sign in again.")
+	return api.Errorf(api.CodeUnauthenticated, "This token is unknown, or its session has ended. Sign in again.").Because("session_ended")
 }
 
-func forbidden(why string) error { return api.Errorf(api.CodeForbidden, "%s", why) }
+func forbidden(reason, why string) error {
+	return api.Errorf(api.CodeForbidden, "%s", why).Because(reason)
+}

@@ -2,12 +2,14 @@ package auth
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"net/http"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/secret"
 )
 
 // maxSessions caps one person's signed-in devices. Past it the one unused for
@@ -16,102 +18,142 @@ const maxSessions = 100
 
 const unnamedDevice = "Unnamed device"
 
+// newDevice is what a device says of itself in every way of signing in.
+type newDevice struct {
+	DeviceName string `json:"deviceName"`
+	// DeviceID names the earlier device that this one continues.
+	DeviceID string `json:"deviceId"`
+
+	byCode bool
+}
+
+func (d *newDevice) check() (err error) {
+	d.DeviceName, err = parseDeviceName(d.DeviceName)
+	return err
+}
+
 func (s *Service) signIn(w http.ResponseWriter, r *http.Request) error {
 	var body struct {
-		Username   string `json:"username"`
-		Password   string `json:"password"`
-		DeviceName string `json:"deviceName"`
-		DeviceID   string `json:"deviceId"`
+		Username string          `json:"username"`
+		Password string          `json:"password"`
+		Passkey  json.RawMessage `json:"passkey"`
+		newDevice
 	}
 	if err := httpx.Decode(w, r, &body); err != nil {
 		return err
 	}
-	if body.Username == "" || body.Password == "" {
-		return api.Errorf(api.CodeInvalid, "Give a username and a password.")
+	if !given(body.Passkey) && (body.Username == "" || body.Password == "") {
+		return api.Errorf(api.CodeInvalid, "Give a username and a password.").Because("credentials_missing")
 	}
-	deviceName, err := parseDeviceName(body.DeviceName)
-	if err != nil {
+	if err := body.check(); err != nil {
 		return err
 	}
-	actorID, _ := parseUsername(body.Username) // A malformed name is just one that nobody has.
-	wrong := api.Errorf(api.CodeUnauthenticated, "The username or the password is wrong.")
-
 	var session api.Session
-	err = s.withPassword(r, actorID, body.Password, wrong, func(tx *db.Tx) (err error) {
-		session, err = s.signInDevice(tx, actorID, body.DeviceID, deviceName)
+	enter := func(tx *db.Tx, actorID string) (err error) {
+		session, err = s.signInDevice(tx, actorID, body.newDevice)
 		return err
-	})
+	}
+	var err error
+	if given(body.Passkey) {
+		err = s.withPasskey(r.Context(), body.Passkey, enter)
+	} else {
+		actorID, _ := parseUsername(body.Username) // A malformed name is just one that nobody has.
+		wrong := api.Errorf(api.CodeUnauthenticated, "The username or the password is wrong.").Because("wrong_credentials")
+		err = s.withPassword(r, actorID, body.DeviceID, body.Password, wrong, enter)
+	}
 	if err != nil {
 		return err
 	}
-	s.setCookie(w, r, session.Token)
-	return httpx.JSON(w, http.StatusCreated, session)
+	return s.answerSignIn(w, r, session)
 }
 
 // withPassword runs work, with the account locked, if password is the
 // account's, and otherwise returns wrong. Hashing is too slow to hold a lock
 // for, so the account is read again: a reset or a disabling in between wins.
-func (s *Service) withPassword(r *http.Request, actorID, password string, wrong error, work func(*db.Tx) error) error {
+func (s *Service) withPassword(r *http.Request, actorID, deviceID, password string, wrong error, work func(tx *db.Tx, actorID string) error) error {
 	var stored string
 	err := s.db.QueryRow(r.Context(), `SELECT password FROM accounts WHERE id = $1`, actorID).Scan(&stored)
 	if err != nil && !errors.Is(err, db.ErrNoRows) {
 		return err
 	}
-	if ok, err := s.checkPassword(r, actorID, stored, password); !ok {
+	if ok, err := s.checkPassword(r, actorID, deviceID, stored, password); !ok {
 		return cmp.Or(err, wrong)
 	}
 	return s.db.Write(r.Context(), func(tx *db.Tx) error {
-		now, err := lockAccount(tx, actorID)
-		switch {
-		case err != nil:
+		now, err := LockEnabled(tx, actorID)
+		if err != nil {
 			return err
-		case now.password != stored:
-			return wrong
-		case now.Disabled:
-			return forbidden("This account is disabled. Ask an administrator.")
 		}
-		return work(tx)
+		if now.password != stored {
+			return wrong
+		}
+		return work(tx, actorID)
 	})
 }
 
-// signInDevice continues deviceID if that is the person's own, and otherwise
-// makes a device. The caller holds the lock on the account.
-func (s *Service) signInDevice(tx *db.Tx, actorID, deviceID, name string) (api.Session, error) {
+// signInDevice continues the device if that is the person's own, and otherwise
+// makes one. The caller holds the lock on the account.
+func (s *Service) signInDevice(tx *db.Tx, actorID string, d newDevice) (api.Session, error) {
 	own, err := tx.Exec(`UPDATE devices SET name = COALESCE(NULLIF($3, ''), name), last_seen_at = $4 WHERE id = $1 AND actor_id = $2`,
-		deviceID, actorID, name, s.now().UnixMilli())
+		d.DeviceID, actorID, d.DeviceName, s.now().UnixMilli())
 	if err != nil {
 		return api.Session{}, err
 	}
 	if own == 0 {
-		deviceID = s.addDevice(tx, actorID, cmp.Or(name, unnamedDevice))
+		d.DeviceID = s.addDevice(tx, actorID, cmp.Or(d.DeviceName, unnamedDevice))
 	}
+	tx.Queue(`UPDATE devices SET by_code = $2 WHERE id = $1`, d.DeviceID, d.byCode)
 	if !s.env.NoRateLimit {
 		_, err := s.endSessions(tx, ofAccount+` AND device_id <> $2 AND device_id NOT IN (
 			SELECT d.id FROM devices d JOIN sessions s ON s.device_id = d.id
 			WHERE d.actor_id = $1 AND d.id <> $2 ORDER BY d.last_seen_at DESC, d.id DESC LIMIT $3)`,
-			actorID, deviceID, maxSessions-1)
+			actorID, d.DeviceID, maxSessions-1)
 		if err != nil {
 			return api.Session{}, err
 		}
 	}
-	return s.startSession(tx, actorID, deviceID)
+	return s.startSession(tx, actorID, d.DeviceID)
 }
 
-func (s *Service) signOut(w http.ResponseWriter, r *http.Request) error {
-	err := s.db.Write(r.Context(), func(tx *db.Tx) error {
-		_, err := s.endSessions(tx, "id = $1", From(r.Context()).ID)
-		return err
-	})
+// Welcome gives a browser the cookies of a new session. The session whose
+// cookie that replaces ends, or its pushes would go on reaching the browser.
+// Programs send no Origin, and may share one cookie jar between their tokens.
+func (s *Service) Welcome(w http.ResponseWriter, r *http.Request, session api.Session) error {
+	if replaced := cookie(r, sessionCookie); replaced != "" && r.Header.Get("Origin") != "" {
+		if err := s.endSession(r, secret.Digest(replaced)); err != nil {
+			return err
+		}
+	}
+	s.setCookie(w, r, sessionCookie, session.Token)
+	s.rememberDevice(w, r, session.DeviceID)
+	return nil
+}
+
+func (s *Service) answerSignIn(w http.ResponseWriter, r *http.Request, session api.Session) error {
+	resets, err := s.untoldResets(r.Context(), session.ActorID, session.DeviceID)
 	if err != nil {
 		return err
 	}
-	s.dropOwnCookie(w, r)
-	return httpx.NoContent(w)
+	if err := s.Welcome(w, r, session); err != nil {
+		return err
+	}
+	return httpx.JSON(w, http.StatusCreated, struct {
+		api.Session
+		PasswordResets []reset `json:"passwordResets,omitempty"`
+	}{session, resets})
 }
 
-// dropOwnCookie leaves alone a cookie of a session other than the caller's.
-func (s *Service) dropOwnCookie(w http.ResponseWriter, r *http.Request) {
-	if cookie, err := r.Cookie(cookieName); err == nil && cookie.Value == presentedToken(r) {
-		s.setCookie(w, r, "")
+func (s *Service) endSession(r *http.Request, sessionID string) error {
+	return s.db.Write(r.Context(), func(tx *db.Tx) error {
+		_, err := s.endSessions(tx, "id = $1", sessionID)
+		return err
+	})
+}
+
+func (s *Service) signOut(w http.ResponseWriter, r *http.Request) error {
+	if err := s.endSession(r, From(r.Context()).ID); err != nil {
+		return err
 	}
+	s.DropOwnCookie(w, r)
+	return httpx.NoContent(w)
 }

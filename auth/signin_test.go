@@ -1,9 +1,12 @@
 package auth_test
 
 import (
+	"bytes"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -140,6 +143,65 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 	assert.Equal(t, 201, n.trySignIn("ana", password, from("192.0.2.1")).Status)
 }
 
+// cookiesOf sends back what an answer set, as a browser would.
+func cookiesOf(answer rig.Response) func(*http.Request) {
+	return func(r *http.Request) {
+		for _, c := range (&http.Response{Header: answer.Header}).Cookies() {
+			r.AddCookie(c)
+		}
+	}
+}
+
+func TestOthersGuessesNeverLockOutADeviceThatHasSignedIn(t *testing.T) {
+	var log bytes.Buffer
+	n := onSQLite(t, httpx.Env{Log: slog.New(slog.NewTextHandler(&log, nil))})
+	script, ben := n.add("ana", false), n.add("ben", false)
+	browser := n.trySignIn("ana", password)
+	n.expect(204, read[api.Session](t, 201, browser).Token, "DELETE /sessions/current", nil)
+	added := n.addByCode(script)
+
+	// Every limit that a stranger can reach: the account's, and those of the owner's own address.
+	for i := range 40 {
+		n.trySignIn("ana", "a guess", from(fmt.Sprint("192.0.2.", 1+i%4)))
+		n.trySignIn(fmt.Sprint("secret", i), "a guess")
+	}
+	n.refused("too_many_guesses", n.trySignIn("ana", password, from("198.51.100.1")))
+	n.refused("too_many_guesses", n.trySignIn("ben", password))
+	n.refused("too_many_guesses", n.continueDevice("ana", ben.DeviceID))
+	assert.Equal(t, 201, n.trySignIn("ana", password, cookiesOf(browser)).Status, "even after signing out")
+	n.prove(added)
+	script = read[api.Session](t, 201, n.continueDevice("ana", script.DeviceID))
+
+	// A thief with one device spends that device's allowance, and those of all that it adds count as one.
+	for _, thief := range []api.Session{script, added} {
+		for range 10 {
+			n.refused("wrong_password", n.call(thief.Token, "POST /me/proof", fields{"password": "a guess"}))
+		}
+		n.refused("too_many_guesses", n.continueDevice("ana", thief.DeviceID))
+	}
+	n.refused("too_many_guesses", n.continueDevice("ana", n.addByCode(script).DeviceID))
+	assert.Equal(t, 201, n.trySignIn("ana", password, cookiesOf(browser)).Status)
+
+	assert.Equal(t, 1, strings.Count(log.String(), "per=account limit=30 account=ana"), "once, however many were refused:\n%s", &log)
+	assert.Equal(t, 1, strings.Count(log.String(), "per=address limit=30"))
+	assert.NotContains(t, log.String(), "secret", "a name that nobody has may be a password")
+}
+
+func TestASignInEndsTheSessionThatItsBrowserHad(t *testing.T) {
+	n := onSQLite(t, httpx.Env{})
+	n.add("ana", false)
+	n.add("ben", false)
+	answer := n.trySignIn("ana", password)
+	ana := read[api.Session](t, 201, answer)
+	n.trySignIn("ben", password, cookiesOf(answer))
+	assert.True(t, n.works(ana), "a program with one cookie jar keeps all its tokens")
+	n.trySignIn("ben", "a guess", cookiesOf(answer), header("Origin", "http://localhost"))
+	assert.True(t, n.works(ana))
+	n.trySignIn("ben", password, cookiesOf(answer), header("Origin", "http://localhost"))
+	assert.False(t, n.works(ana))
+	assert.Equal(t, []string{ana.DeviceID}, n.ended)
+}
+
 func (n *node) queueSignIns(count int) (finish func() map[int]int) {
 	return n.queue(count, func(int) rig.Response { return n.trySignIn("ana", password) })
 }
@@ -147,10 +209,14 @@ func (n *node) queueSignIns(count int) (finish func() map[int]int) {
 func TestTheQueueForHashingIsBounded(t *testing.T) {
 	t.Parallel()
 	n := onSQLite(t, httpx.Env{})
-	n.add("ana", false)
+	known := n.add("ana", false)
 	finish := n.queueSignIns(auth.MaxWaiting)
 	assert.Equal(t, api.CodeUnavailable, n.trySignIn("ana", password).Failure().Code)
+	status := make(chan int)
+	go func() { status <- n.continueDevice("ana", known.DeviceID).Status }()
+	rig.Until(t, "a known device still gets in line", func() bool { return n.Waiting() > auth.MaxWaiting })
 	assert.Equal(t, map[int]int{201: auth.MaxWaiting}, finish())
+	assert.Equal(t, 201, <-status)
 }
 
 func TestNoRateLimitLiftsEveryCap(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/hagaki/hagaki/internal/bell"
-
 	"github.com/hagaki/hagaki/internal/db"
 )
 

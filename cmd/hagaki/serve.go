@@ -28,7 +28,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	link, err := node.Auth().SetupLink(ctx)
+	link, err := node.SetupLink(ctx)
 	if err != nil {
 		return err
 	}

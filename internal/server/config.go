@@ -11,6 +11,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/internal/certs"
 	"github.com/hagaki/hagaki/media"
 	"github.com/hagaki/hagaki/notify"
 )
@@ -22,8 +24,14 @@ type Config struct {
 	PublicURL string `name:"public-url" placeholder:"URL" help:"Address that people open, with any subpath. Without it, the listening address."`
 	Database  string `secret:"" placeholder:"URL" help:"PostgreSQL database, as postgres://USER:PASSWORD@HOST/NAME. Without it, SQLite under --data."`
 
-	Media  media.Config  `embed:"" group:"Images"`
-	Notify notify.Config `embed:"" group:"Notifications"`
+	Media  media.Config        `embed:"" group:"Images"`
+	Notify notify.Config       `embed:"" group:"Notifications"`
+	OIDC   auth.ProviderConfig `embed:"" group:"Signing in"`
+
+	Domain        string `group:"Hosting" placeholder:"NAME" help:"Serve HTTPS at this name, with a certificate that is obtained and renewed for you. This accepts the authority's terms."`
+	ACMEDirectory string `name:"acme-directory" group:"Hosting" default:"https://acme-v02.api.letsencrypt.org/directory" placeholder:"URL" help:"Certificate authority for --domain, if not Let's Encrypt."`
+	HTTPSListen   string `name:"https-listen" group:"Hosting" default:":443" help:"With --domain, the address that the name's port 443 reaches."`
+	HTTPListen    string `name:"http-listen" group:"Hosting" default:":80" help:"With --domain, the address that the name's port 80 reaches."`
 
 	TLSCert       string        `name:"tls-cert" group:"Hosting" placeholder:"FILE" help:"PEM certificate chain for HTTPS. A renewed one needs no restart."`
 	TLSKey        string        `name:"tls-key" group:"Hosting" placeholder:"FILE" help:"PEM private key for HTTPS."`
@@ -44,6 +52,9 @@ func Defaults() Config {
 
 // publicURL returns the address that people use, with a path that ends in a slash.
 func (c *Config) publicURL(listening net.Addr) (*url.URL, error) {
+	if c.PublicURL == "" && c.Domain != "" {
+		return &url.URL{Scheme: "https", Host: c.Domain, Path: "/"}, nil
+	}
 	if c.PublicURL == "" {
 		u := &url.URL{Scheme: "http", Host: listening.String(), Path: "/"}
 		if c.TLSCert != "" {
@@ -58,6 +69,9 @@ func (c *Config) publicURL(listening net.Addr) (*url.URL, error) {
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
 		u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return nil, fmt.Errorf("--public-url %q must look like https://chat.example.org or https://example.org/chat", c.PublicURL)
+	}
+	if c.Domain != "" && (u.Scheme != "https" || !strings.EqualFold(u.Hostname(), c.Domain)) {
+		return nil, fmt.Errorf("--public-url %q does not fit --domain: leave it out, or begin it with https://%s", c.PublicURL, c.Domain)
 	}
 	// Browsers write an origin in lower case, and without its default port.
 	host := strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
@@ -80,8 +94,16 @@ func (c *Config) proxies() ([]string, error) {
 	return ranges, nil
 }
 
-func (c *Config) check() error {
+// check also puts --domain in the form that a certificate has.
+func (c *Config) check() (err error) {
+	if c.Domain != "" {
+		if c.Domain, err = certs.ParseDomain(c.Domain); err != nil {
+			return err
+		}
+	}
 	switch {
+	case c.Domain != "" && c.TLSCert != "":
+		return errors.New("--domain obtains a certificate, and --tls-cert brings one: give only one of them")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together: give both, or neither")
 	case c.Drain < 0:

@@ -21,6 +21,7 @@ import (
 	"github.com/hagaki/hagaki/chat"
 	"github.com/hagaki/hagaki/chat/live"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/door"
 	"github.com/hagaki/hagaki/internal/httpx"
 	"github.com/hagaki/hagaki/media"
 	"github.com/hagaki/hagaki/notify"
@@ -38,6 +39,7 @@ type Server struct {
 	tls      *tls.Config
 
 	listener, metricsListener net.Listener
+	domain                    domain
 
 	db     *db.DB
 	auth   *auth.Service
@@ -45,6 +47,7 @@ type Server struct {
 	live   *live.Hub
 	media  *media.Service
 	notify *notify.Service
+	door   *door.Service
 
 	// Each feature adds its background work and its routes as it opens.
 	workers []func(context.Context)
@@ -104,7 +107,7 @@ func (s *Server) openFeatures(ctx context.Context) (err error) {
 	if s.db, err = db.Open(ctx, db.Config{URL: s.cfg.Database, Dir: s.cfg.Data, Server: s.listener.Addr().String(), Log: s.env.Log}); err != nil {
 		return err
 	}
-	for _, open := range []func(context.Context) error{s.openAuth, s.openMedia, s.openChat, s.openNotify, s.openLastBackup} {
+	for _, open := range []func(context.Context) error{s.openAuth, s.openMedia, s.openChat, s.openNotify, s.openLastBackup, s.openDomain, s.openDoor} {
 		if err := open(ctx); err != nil {
 			return err
 		}
@@ -136,12 +139,20 @@ func (s *Server) Serve(ctx context.Context, h http.Handler) (err error) {
 		running.Go(func() { run(working) })
 	}
 
-	failed := make(chan error, 2)
+	failed := make(chan error, 4)
 	public, private := newHTTPServer(h, s.env.Log), newHTTPServer(s.metricsHandler(), s.env.Log)
 	if public.TLSConfig = s.tls; s.tls != nil {
 		running.Go(func() { failed <- public.ServeTLS(s.listener, "", "") })
 	} else {
 		running.Go(func() { failed <- public.Serve(s.listener) })
+	}
+	if d := s.domain; d.keeper != nil {
+		running.Go(func() { failed <- public.Serve(tls.NewListener(d.secure, d.keeper.TLSConfig())) })
+		if d.plain != nil {
+			plain := newHTTPServer(d.keeper.PlainHandler(s.env.PublicURL), s.env.Log)
+			public.RegisterOnShutdown(func() { _ = plain.Close() })
+			running.Go(func() { failed <- plain.Serve(d.plain) })
+		}
 	}
 	if s.metricsListener != nil {
 		running.Go(func() { failed <- private.Serve(s.metricsListener) })
@@ -168,7 +179,7 @@ func (s *Server) Serve(ctx context.Context, h http.Handler) (err error) {
 
 func (s *Server) close() error {
 	s.endStreams()
-	for _, listener := range []net.Listener{s.listener, s.metricsListener} {
+	for _, listener := range []net.Listener{s.listener, s.metricsListener, s.domain.secure, s.domain.plain} {
 		if listener != nil {
 			_ = listener.Close() // It is already closed if it was served.
 		}

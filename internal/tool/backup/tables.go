@@ -8,7 +8,9 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/chat"
 	"github.com/hagaki/hagaki/chat/search"
+	"github.com/hagaki/hagaki/internal/certs"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/door"
 	"github.com/hagaki/hagaki/internal/lastbackup"
 	"github.com/hagaki/hagaki/media"
 	"github.com/hagaki/hagaki/notify"
@@ -18,7 +20,7 @@ const copyBatch = 500
 
 // tables lists every table, each after those that it refers to. A test fails
 // when a migration adds one that is not here.
-var tables = slices.Concat(auth.Tables(), media.Tables(), notify.Tables(), chat.Tables(), search.Tables(), lastbackup.Tables())
+var tables = slices.Concat(auth.Tables(), media.Tables(), notify.Tables(), chat.Tables(), search.Tables(), lastbackup.Tables(), door.Tables(), certs.Tables())
 
 // sqliteIndex is the part of the search index that only SQLite has.
 const sqliteIndex = "search_terms"

@@ -10,10 +10,11 @@
         application/json:
           schema:
             type: object
-            required: [username, password]
+            description: "A username and a password, or a passkey."
             properties:
               username: { type: string, description: Letter case is ignored. }
               password: { type: string }
+              passkey: { $ref: "#/components/schemas/WebAuthn" }
               deviceName: { type: string, maxLength: 200 }
               deviceId:
                 type: string
@@ -21,7 +22,7 @@
     responses:
       "201":
         description: The session. Its token is also set as the cookie.
-        content: { application/json: { schema: { $ref: "#/components/schemas/Session" } } }
+        content: { application/json: { schema: { $ref: "#/components/schemas/SignedIn" } } }
       default: { $ref: "#/components/responses/Failure" }
 
 /api/v1/sessions/current:
@@ -32,59 +33,6 @@
     description: "The session's sockets close, and its push target and queued pushes go."
     responses:
       "204": { description: Done. }
-      default: { $ref: "#/components/responses/Failure" }
-
-/api/v1/invitations/check:
-  post:
-    operationId: checkInvitation
-    tags: [accounts]
-    summary: Check an invitation without using it
-    security: []
-    requestBody:
-      required: true
-      content:
-        application/json:
-          schema:
-            type: object
-            required: [invitation]
-            properties:
-              invitation: { type: string, description: "What follows `#invite=` in the link." }
-    responses:
-      "200":
-        description: It can be used.
-        content:
-          application/json:
-            schema:
-              type: object
-              required: [admin, expiresAt]
-              properties:
-                admin: { type: boolean }
-                expiresAt: { $ref: "#/components/schemas/Time" }
-      default: { $ref: "#/components/responses/Failure" }
-
-/api/v1/accounts:
-  post:
-    operationId: acceptInvitation
-    tags: [accounts]
-    summary: "Make an account with an invitation, and sign in"
-    security: []
-    requestBody:
-      required: true
-      content:
-        application/json:
-          schema:
-            type: object
-            required: [invitation, username, password]
-            properties:
-              invitation: { type: string }
-              username: { $ref: "#/components/schemas/Username" }
-              password: { $ref: "#/components/schemas/Password" }
-              displayName: { $ref: "#/components/schemas/DisplayName" }
-              deviceName: { type: string, maxLength: 200 }
-    responses:
-      "201":
-        description: The session. Its token is also set as the cookie.
-        content: { application/json: { schema: { $ref: "#/components/schemas/Session" } } }
       default: { $ref: "#/components/responses/Failure" }
 
 /api/v1/me:
@@ -115,23 +63,41 @@
         description: The account.
         content: { application/json: { schema: { $ref: "#/components/schemas/Me" } } }
       default: { $ref: "#/components/responses/Failure" }
+  delete:
+    operationId: deleteMe
+    tags: [accounts]
+    summary: "Delete one's account"
+    description: "Its rooms pass to other owners, and its username is never reused. The last administrator gets a `conflict`."
+    requestBody:
+      content: { application/json: { schema: { $ref: "#/components/schemas/Deletion" } } }
+    responses:
+      "204": { description: Done. }
+      default: { $ref: "#/components/responses/Failure" }
 
 /api/v1/me/password:
   put:
     operationId: changePassword
     tags: [accounts]
     summary: "Change one's password"
-    description: "Other devices are signed out. A wrong current password is `forbidden`."
+    description: "Other devices are signed out. A wrong current password is `forbidden`. A fresh proof can stand for it."
     requestBody:
       required: true
       content:
         application/json:
           schema:
             type: object
-            required: [current, password]
+            required: [password]
             properties:
               current: { type: string }
               password: { $ref: "#/components/schemas/Password" }
+    responses:
+      "204": { description: Done. }
+      default: { $ref: "#/components/responses/Failure" }
+  delete:
+    operationId: removePassword
+    tags: [accounts]
+    summary: "Remove one's password"
+    description: "It needs a fresh proof, and another way of signing in."
     responses:
       "204": { description: Done. }
       default: { $ref: "#/components/responses/Failure" }
@@ -159,6 +125,21 @@
     operationId: revokeDevice
     tags: [accounts]
     summary: "Sign out one of one's devices"
+    responses:
+      "204": { description: Done. }
+      default: { $ref: "#/components/responses/Failure" }
+  patch:
+    operationId: renameDevice
+    tags: [accounts]
+    summary: "Name one of one's devices"
+    requestBody:
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [name]
+            properties:
+              name: { type: string, maxLength: 200 }
     responses:
       "204": { description: Done. }
       default: { $ref: "#/components/responses/Failure" }

@@ -1,45 +1,28 @@
-/api/v1/admin/invitations:
+/api/v1/admin/settings:
   get:
-    operationId: listInvitations
+    operationId: getSettings
     tags: [admin]
-    summary: List open invitations
+    summary: "Read the server's settings, and what keeps phones out"
     responses:
       "200":
-        description: Newest first.
-        content:
-          application/json:
-            schema:
-              type: object
-              required: [invitations]
-              properties:
-                invitations: { type: array, items: { $ref: "#/components/schemas/Invitation" } }
+        description: The settings.
+        content: { application/json: { schema: { $ref: "#/components/schemas/Settings" } } }
       default: { $ref: "#/components/responses/Failure" }
-  post:
-    operationId: invite
+  patch:
+    operationId: changeSettings
     tags: [admin]
-    summary: Make a one-time invitation link
+    summary: "Change the server's settings"
     requestBody:
       content:
         application/json:
           schema:
             type: object
             properties:
-              admin: { type: boolean, default: false }
-              expiresInSeconds: { type: integer, minimum: 1, maximum: 7776000, default: 604800 }
+              ownersInviteNewcomers: { type: boolean }
     responses:
-      "201":
-        description: "The invitation, with its `url`."
-        content: { application/json: { schema: { $ref: "#/components/schemas/Invitation" } } }
-      default: { $ref: "#/components/responses/Failure" }
-
-/api/v1/admin/invitations/{invitationId}:
-  parameters: [{ $ref: "#/components/parameters/invitationId" }]
-  delete:
-    operationId: withdrawInvitation
-    tags: [admin]
-    summary: Withdraw an invitation
-    responses:
-      "204": { description: Done. }
+      "200":
+        description: The settings.
+        content: { application/json: { schema: { $ref: "#/components/schemas/Settings" } } }
       default: { $ref: "#/components/responses/Failure" }
 
 /api/v1/admin/people:
@@ -65,7 +48,7 @@
     operationId: changeAccount
     tags: [admin]
     summary: "Disable, enable, promote or demote an account"
-    description: "Disabling ends its sessions. Losing the last administrator is a `conflict`."
+    description: "Disabling ends its sessions, and passes on the rooms that it alone owned. Losing the last administrator is a `conflict`."
     requestBody:
       required: true
       content:
@@ -75,10 +58,21 @@
             properties:
               admin: { type: boolean }
               disabled: { type: boolean }
+              displayName: { type: string, maxLength: 100, description: Only a bot's. }
     responses:
       "200":
         description: The account.
         content: { application/json: { schema: { $ref: "#/components/schemas/Account" } } }
+      default: { $ref: "#/components/responses/Failure" }
+  delete:
+    operationId: deleteAccount
+    tags: [admin]
+    summary: Delete an account
+    description: "The proof is the administrator's own."
+    requestBody:
+      content: { application/json: { schema: { $ref: "#/components/schemas/Deletion" } } }
+    responses:
+      "204": { description: Done. }
       default: { $ref: "#/components/responses/Failure" }
 
 /api/v1/admin/people/{actorId}/password:
