@@ -2,6 +2,8 @@ package ffmpeg
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
@@ -38,6 +40,8 @@ func confine(pid int, job Job) error {
 	err = errors.Join(err,
 		unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memory, Max: memory}, nil),
 		unix.Prlimit(pid, unix.RLIMIT_CORE, &unix.Rlimit{}, nil))
+	// If the machine runs out of memory, ffmpeg should go before the server. Not every sandbox has this file.
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte("1000"), 0)
 	if job.Background {
 		err = errors.Join(err, unix.Setpriority(unix.PRIO_PGRP, pid, lowestPriority))
 	}

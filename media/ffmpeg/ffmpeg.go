@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -56,9 +57,12 @@ type Job struct {
 	Log        io.Writer // if set, gets what ffmpeg says about its streams
 }
 
-// Failure means that ffmpeg ran and failed, or reached a limit. The same job would fail again.
+// Failure means that ffmpeg ran and failed, or reached a limit.
 type Failure struct {
 	Cause string
+	// Killed means that time ran out or the kernel ended it, which a busy machine can cause.
+	// Otherwise the same job would fail again.
+	Killed bool
 }
 
 func (f *Failure) Error() string { return "ffmpeg " + f.Cause }
@@ -104,9 +108,10 @@ func (p *Program) Run(ctx context.Context, job Job) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case limited.Err() != nil:
-		return &Failure{fmt.Sprintf("did not finish within %v", job.Timeout)}
+		return &Failure{fmt.Sprintf("did not finish within %v", job.Timeout), true}
 	case errors.As(err, new(*exec.ExitError)):
-		return &Failure{fmt.Sprintf("failed (%v): %q", err, strings.TrimSpace(string(said)))}
+		status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+		return &Failure{fmt.Sprintf("failed (%v): %q", err, strings.TrimSpace(string(said))), status.Signal() == syscall.SIGKILL}
 	}
 	return fmt.Errorf("running ffmpeg: %w", err)
 }

@@ -108,5 +108,13 @@ func TestEndlessJobIsEnded(t *testing.T) {
 
 	job := swap(zeros{}, io.Discard)
 	job.Timeout = 50 * time.Millisecond
-	assert.Equal(t, &ffmpeg.Failure{Cause: "did not finish within 50ms"}, ff.Run(t.Context(), job))
+	assert.Equal(t, &ffmpeg.Failure{Cause: "did not finish within 50ms", Killed: true}, ff.Run(t.Context(), job))
+}
+
+func TestKillingIsToldFromFailing(t *testing.T) {
+	for body, killed := range map[string]bool{"kill -KILL $$": true, "exit 1": false} {
+		var failure *ffmpeg.Failure
+		require.ErrorAs(t, script(t, body).Run(t.Context(), swap(nil, nil)), &failure)
+		assert.Equal(t, killed, failure.Killed, body)
+	}
 }
