@@ -195,7 +195,7 @@ func TestWhatTheNotifierIsTold(t *testing.T) {
 		require.Len(t, messages, 1)
 		m := messages[id]
 		assert.Equal(t, fmt.Sprintln("trip ana there ben", []string{ref}, "2 true preview"),
-			fmt.Sprintln(m.RoomName, m.SenderName, m.Text, m.ReplyToActor, m.Refs, m.Seq, m.Sensitive, m.RoomLevel))
+			fmt.Sprintln(m.RoomName, m.SenderName, m.Text, m.ReplyToActor, []string{m.Attachments[0].Ref}, m.Seq, m.Sensitive, m.RoomLevel))
 
 		s.Ben.Dial().Drain()
 		members, err := view.Members(ctx, s.Room, []string{"ben", "eve"})

@@ -1,9 +1,13 @@
 package notify
 
 import (
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +17,7 @@ import (
 
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/notify/webpush"
 )
 
 func TestBadCallsNameTheCauseAndChangeNothing(t *testing.T) {
@@ -159,4 +164,64 @@ func TestABadFlagIsNamed(t *testing.T) {
 		_, err := New(t.Context(), nil, httpx.Env{}.WithDefaults(), cfg, nil, nil)
 		assert.ErrorContains(t, err, flag)
 	}
+}
+
+func TestAPushNamesTheOriginAtWhichItsDeviceSubscribed(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		ben, claims := w.node().phone("ben"), make(chan []byte, 1)
+		ben.origin = "https://family.example"
+		box := w.service.subscribe(ben, func(_ http.ResponseWriter, r *http.Request) {
+			decoded, _ := base64.RawURLEncoding.DecodeString(strings.Split(r.Header.Get("Authorization"), ".")[1])
+			claims <- decoded
+		})
+		w.send("hello")
+		assert.Contains(t, string(<-claims), `"sub":"https://family.example"`)
+		payloads, _ := box.received()
+		assert.Contains(t, payloads[0], `"navigate":"https://family.example/#unread"`)
+	})
+}
+
+func TestAProgramsOwnAddressCountsOnlyWhileThePublicURLIsLoopback(t *testing.T) {
+	for public, want := range map[string]string{"http://127.0.0.1:4310/": "https://family.example/", "https://chat.example/": ""} {
+		u, _ := url.Parse(public)
+		r := httptest.NewRequest(http.MethodPut, "http://family.example/device/push", nil)
+		r.Header.Set("X-Forwarded-Proto", "https")
+		assert.Equal(t, want, (&Service{env: httpx.Env{PublicURL: u}}).baseOf(r))
+	}
+}
+
+func TestAServicesReasonIsShownAndLoggedWithoutSecrets(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		ben := w.node().phone("ben")
+		w.service.subscribe(ben, func(rw http.ResponseWriter, r *http.Request) {
+			rw.WriteHeader(http.StatusForbidden)
+			_, _ = fmt.Fprintf(rw, `{"reason":"BadJwtToken\n\u001bat %s","other":"secret"}`, r.URL.Path)
+		})
+		assert.Contains(t, ben.call("POST", "/device/push/test", nil), `"said":"BadJwtToken at /…"`)
+		assert.Contains(t, w.log.String(), "BadJwtToken")
+		assert.NotContains(t, w.log.String(), "secret")
+	})
+}
+
+func TestADeviceIsToldWhyItLostItsTarget(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		n := w.node()
+		ben := n.phone("ben")
+		w.service.subscribe(ben, status(http.StatusNotFound))
+		ben.call("POST", "/device/push/test", nil)
+		assert.Contains(t, ben.call("GET", "/device", nil), `"pushLost":"target-gone"`)
+		box := w.service.subscribe(ben)
+		assert.NotContains(t, ben.call("GET", "/device", nil), "pushLost")
+		n.phone("cho").call("PUT", "/device/push", box.subscription)
+		assert.Contains(t, ben.call("GET", "/device", nil), `"pushLost":"moved"`)
+		w.service.subscribe(ben)
+		ben.signOut()
+		assert.Contains(t, ben.call("GET", "/device", nil), `"pushLost":"signed-out"`)
+	})
+}
+
+func TestNtfyIsAskedToKeepATopicFromGoogle(t *testing.T) {
+	req, err := webpush.NtfyRequest(t.Context(), "https://ntfy.example/topic", "", webpush.NtfyMessage{})
+	require.NoError(t, err)
+	assert.Equal(t, "no", req.Header.Get("Firebase"))
 }

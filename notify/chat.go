@@ -6,6 +6,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // Chat answers the notifier's questions. It is never asked inside a transaction.
@@ -26,12 +27,12 @@ type Message struct {
 	Text                 string
 	// ReplyToActor wrote the message that this one answers.
 	ReplyToActor string
-	Refs         []string
+	Attachments  []disclosure.Attachment
 	Seq          int64
 	Time         time.Time
 
-	Direct, Sensitive, Deleted bool
-	RoomLevel                  api.Level
+	Direct, Sensitive, Deleted, Hook bool
+	RoomLevel                        api.Level
 }
 
 // Member is a person's place in a room.
@@ -53,7 +54,7 @@ func Enqueue(tx *db.Tx, roomID, messageID string) {
 // EndDevice drops the push target and the waiting pushes of a device whose
 // session ends. Its level and language stay, should it sign in again.
 func EndDevice(tx *db.Tx, deviceID string) error {
-	tx.Queue(`UPDATE push_devices SET `+noTarget+`, feed_at = 0, feed_missed = FALSE WHERE device_id = $1`, deviceID)
+	tx.Queue(`UPDATE push_devices SET `+loseTarget(lostSignedOut)+`, feed_at = 0, feed_missed = FALSE WHERE device_id = $1`, deviceID)
 	tx.Queue(`UPDATE push_deliveries SET lane = NULL, status = 'skipped', cause = 'signed-out'
 		WHERE device_id = $1 AND lane IS NOT NULL`, deviceID)
 	return tx.Flush()

@@ -19,18 +19,18 @@ type roomChoice struct {
 	MentionsOnly bool      `json:"mentionsOnly"`
 }
 
-// callersSeat returns the caller's place in a room, which must be theirs.
-func (s *Service) callersSeat(ctx context.Context, roomID string) (seat, error) {
+// callerIn returns the caller's place in a room, which must be theirs.
+func (s *Service) callerIn(ctx context.Context, roomID string) (recipient, error) {
 	me := auth.From(ctx).ActorID
-	seats, err := s.seats(ctx, roomID, []string{me})
-	if err == nil && len(seats) == 0 {
-		err = api.Errorf(api.CodeNotFound, "There is no such room.")
+	recipients, err := s.recipients(ctx, roomID, []string{me})
+	if err == nil && len(recipients) == 0 {
+		err = api.Errorf(api.CodeNotFound, "There is no such room.").Because("no_room")
 	}
-	return seats[me], err
+	return recipients[me], err
 }
 
 func (s *Service) getRoomChoice(w http.ResponseWriter, r *http.Request) error {
-	mine, err := s.callersSeat(r.Context(), httpx.Param(r, "roomId"))
+	mine, err := s.callerIn(r.Context(), httpx.Param(r, "roomId"))
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *Service) getRoomChoice(w http.ResponseWriter, r *http.Request) error {
 // mentionsOnly on cannot undo a strict level.
 func (s *Service) putRoomChoice(w http.ResponseWriter, r *http.Request) error {
 	roomID := httpx.Param(r, "roomId")
-	mine, err := s.callersSeat(r.Context(), roomID)
+	mine, err := s.callerIn(r.Context(), roomID)
 	if err != nil {
 		return err
 	}

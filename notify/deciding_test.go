@@ -37,7 +37,7 @@ func TestEachDeviceGetsItsLevelAndAnExplanation(t *testing.T) {
 		for _, p := range []*phone{plain, open, muted, sender, discreet, late} {
 			boxes[p] = w.service.subscribe(p)
 		}
-		id := w.send("hello", func(m *Message) { m.Refs = []string{"p1"} })
+		id := w.send("hello", func(m *Message) { m.Attachments = []disclosure.Attachment{{Ref: "p1", Kind: "image"}} })
 		w.settled()
 
 		skipped := func(level api.Level, skip string) explanation {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/language"
@@ -12,6 +13,7 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // The transports.
@@ -27,8 +29,10 @@ const feedLane = "feed:"
 // listening is the condition of the index push_devices_listening.
 const listening = `(kind <> '' OR feed_at > 0)`
 
-// presentLane is device.lane in SQL, for a row that is listening.
-const presentLane = `CASE WHEN kind = '' THEN '` + feedLane + `' || device_id ELSE origin END`
+// failingLane ends the name of the lane for a push service's failing targets.
+const failingLane = " failing"
+
+func originOf(lane string) string { return strings.TrimSuffix(lane, failingLane) }
 
 // device is a row of push_devices.
 type device struct {
@@ -37,19 +41,26 @@ type device struct {
 	locale      string
 	target
 	notBefore, feedAt int64
+	failing           bool
+	lost              string
+	cover             *bool
 }
 
-const selectDevices = `SELECT device_id, actor_id, level, locale, kind, origin, endpoint, p256dh, secret, not_before, feed_at
-	FROM push_devices WHERE device_id`
+// selectDevices is followed by a condition.
+const selectDevices = `SELECT device_id, actor_id, level, locale, kind, origin, endpoint, p256dh, secret, base_url,
+	not_before, feed_at, failing, lost, cover FROM push_devices WHERE `
 
 func (d *device) columns() []any {
-	return []any{&d.id, &d.actorID, &d.level, &d.locale, &d.kind, &d.origin, &d.endpoint, &d.p256dh, &d.secret, &d.notBefore, &d.feedAt}
+	return []any{
+		&d.id, &d.actorID, &d.level, &d.locale, &d.kind, &d.origin, &d.endpoint, &d.p256dh, &d.secret, &d.baseURL,
+		&d.notBefore, &d.feedAt, &d.failing, &d.lost, &d.cover,
+	}
 }
 
 // loadDevice gives a device without a row its defaults.
 func loadDevice(q db.Querier, actorID, id string) (device, error) {
 	d := device{id: id, actorID: actorID, level: api.LevelContentFree, locale: "en"}
-	if err := q.QueryRow(selectDevices+` = $1`, id).Scan(d.columns()...); !errors.Is(err, db.ErrNoRows) {
+	if err := q.QueryRow(selectDevices+`device_id = $1`, id).Scan(d.columns()...); !errors.Is(err, db.ErrNoRows) {
 		return d, err
 	}
 	return d, nil
@@ -60,13 +71,30 @@ func (s *Service) callingDevice(ctx context.Context) (device, error) {
 	return loadDevice(s.db.With(ctx), me.ActorID, me.DeviceID)
 }
 
-// lane names the queue that the device's deliveries wait in, or is "" if it is
+// lane names the queue that the device's pushes leave from, or is "" if it is
 // not listening. A push target goes before the feed.
 func (d *device) lane() string {
 	if d.kind == "" && d.feedAt > 0 {
 		return feedLane + d.id
 	}
+	if d.failing {
+		return d.origin + failingLane
+	}
 	return d.origin
+}
+
+// firstLane is where a new delivery for the device waits.
+func (d *device) firstLane(schedule disclosure.Schedule) string {
+	if schedule.Cover && d.wantsCover() {
+		return coverLane
+	}
+	return d.lane()
+}
+
+// firstLane is device.firstLane in SQL, for a row that is listening.
+func firstLane(schedule disclosure.Schedule) string {
+	return `CASE WHEN ` + strconv.FormatBool(schedule.Cover) + ` AND ` + wantsCover + ` THEN '` + coverLane + `'
+		WHEN kind = '' THEN '` + feedLane + `' || device_id WHEN failing THEN origin || '` + failingLane + `' ELSE origin END`
 }
 
 func (d *device) transport() string {
@@ -108,16 +136,26 @@ func (s *Service) getDevice(w http.ResponseWriter, r *http.Request) error {
 		_, host, _ := strings.Cut(d.origin, "://")
 		push = map[string]string{"type": d.transport(), "host": host}
 	}
-	return httpx.JSON(w, http.StatusOK, map[string]any{
+	answer := map[string]any{
 		"deviceId": d.id, "level": d.level, "locale": d.locale,
 		"serverLevel": s.maxLevel, "vapidKey": s.vapid.PublicKey(), "push": push,
-	})
+	}
+	if d.lost != "" {
+		answer["pushLost"] = d.lost
+	}
+	if s.schedule.Cover {
+		if answer["cover"], err = s.coverOf(r.Context(), &d); err != nil {
+			return err
+		}
+	}
+	return httpx.JSON(w, http.StatusOK, answer)
 }
 
 func (s *Service) patchDevice(w http.ResponseWriter, r *http.Request) error {
 	var patch struct {
 		Level  *api.Level `json:"level"`
 		Locale *string    `json:"locale"`
+		Cover  *bool      `json:"cover"`
 	}
 	if err := httpx.Decode(w, r, &patch); err != nil {
 		return err
@@ -128,7 +166,11 @@ func (s *Service) patchDevice(w http.ResponseWriter, r *http.Request) error {
 	err := s.changeDevice(r.Context(), func(tx *db.Tx, d device) error {
 		tx.Queue(`UPDATE push_devices SET level = $1, locale = $2 WHERE device_id = $3`,
 			string(given(patch.Level, d.level)), given(patch.Locale, d.locale), d.id)
-		return nil
+		if patch.Cover == nil {
+			return nil
+		}
+		tx.Queue(`UPDATE push_devices SET cover = $1 WHERE device_id = $2`, *patch.Cover, d.id)
+		return reroute(tx, s.schedule, d.id)
 	})
 	if err != nil {
 		return err

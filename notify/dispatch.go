@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/internal/bell"
-
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/notify/webpush"
 )
@@ -33,7 +32,9 @@ type dispatcher struct {
 	*Service
 	holder string
 	lanes  map[string]*lane
-	ledger ledger
+	// throttles is by origin.
+	throttles map[string]*throttle
+	ledger    ledger
 
 	// sending outlasts the dispatcher's context by lastChance.
 	sending context.Context
@@ -43,23 +44,16 @@ type dispatcher struct {
 	nextRound, nextRenewal time.Time
 }
 
-// lane is this node's work for one push service or feed.
-type lane struct {
-	// open has at most one attempt for each device, which keeps its pushes in order.
-	open    map[string]*push
-	decided []*push
-	staleAt time.Time
-	// appetite is how much to lease: less for a service that is slow to take it.
-	appetite int
-}
-
 // dispatch sends what is due until ctx ends.
 func (s *Service) dispatch(ctx context.Context) {
 	woken := bell.New()
 	defer s.db.Subscribe(topicDue, woken.Hear)()
 	sending, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	d := &dispatcher{Service: s, holder: db.NewID(), lanes: map[string]*lane{}, sending: sending, ended: make(chan *push, maxLease)}
+	d := &dispatcher{
+		Service: s, holder: db.NewID(), lanes: map[string]*lane{}, throttles: map[string]*throttle{},
+		sending: sending, ended: make(chan *push, maxLease),
+	}
 	d.ledger.clear()
 	if !s.db.Postgres() { // SQLite has one node, so any lease is from before a crash.
 		_, err := s.db.Exec(ctx, `UPDATE push_deliveries SET lease_end = 0 WHERE lane IS NOT NULL AND lease_end > 0`)
@@ -99,7 +93,7 @@ func (d *dispatcher) round(ctx context.Context) error {
 	now := time.Now()
 	d.nextRound = now.Add(pollEvery)
 	d.tidy(now)
-	waiting, err := d.waitingLanes(ctx, now)
+	waiting, err := d.lanesToServe(ctx, now)
 	if err != nil {
 		return err
 	}
@@ -112,16 +106,39 @@ func (d *dispatcher) round(ctx context.Context) error {
 		d.ledger.verdicts.add(verdict{}, leased...)
 		return err
 	}
+	if d.schedule.Cover {
+		time.Sleep(coverBeat - time.Since(now)%coverBeat)
+	}
 	staleAt := time.Now().Add(freshFor)
 	for _, p := range pushes {
 		l := d.lane(p.device.lane())
 		l.decided, l.staleAt = append(l.decided, p), staleAt
 	}
-	for _, l := range d.lanes {
-		d.start(l)
+	for name := range d.lanes {
+		d.start(name)
 	}
 	d.roundWithin(linger)
 	return nil
+}
+
+// lanesToServe lists the lanes in which something waits, after opening the
+// slot's round of cover if that is due.
+func (d *dispatcher) lanesToServe(ctx context.Context, now time.Time) ([]laneState, error) {
+	waiting, err := d.waitingLanes(ctx, now)
+	if err != nil || !d.schedule.Cover { // Without cover, what is left in its lanes is leased and rerouted.
+		return waiting, err
+	}
+	if slices.ContainsFunc(waiting, func(w laneState) bool { return w.name == coverLane && w.due }) {
+		if err := d.openRound(ctx, now); err != nil {
+			return nil, err
+		}
+		d.roundWithin(time.Until(d.schedule.SlotOf(now).Add(d.schedule.Slot)))
+		waiting, err = d.waitingLanes(ctx, now)
+	}
+	for i := range waiting {
+		waiting[i].due = waiting[i].due && waiting[i].name != coverLane && waiting[i].name != ridingLane
+	}
+	return waiting, err
 }
 
 func (d *dispatcher) lane(name string) *lane {
@@ -133,6 +150,7 @@ func (d *dispatcher) lane(name string) *lane {
 
 // tidy hands back stale decisions, and forgets idle lanes.
 func (d *dispatcher) tidy(now time.Time) {
+	maps.DeleteFunc(d.throttles, func(_ string, t *throttle) bool { return t.lifted(now) })
 	for name, l := range d.lanes {
 		switch {
 		case len(l.decided) > 0 && now.Before(l.staleAt):
@@ -153,7 +171,7 @@ func (d *dispatcher) handBack(l *lane, which func(*push) bool) {
 		if !which(p) {
 			return false
 		}
-		d.ledger.verdicts.add(verdict{}, p.deliveries...)
+		d.ledger.verdicts.add(verdict{}, p.leased()...)
 		return true
 	})
 }
@@ -172,7 +190,7 @@ func (d *dispatcher) claims(waiting []laneState) []claim {
 		if !w.due {
 			continue
 		}
-		if l := d.lane(w.name); len(l.decided) == 0 && len(l.open) < webpush.Concurrency {
+		if l := d.lane(w.name); len(l.decided) == 0 && d.room(w.name, time.Now()) > 0 {
 			claims = append(claims, claim{w.name, l.appetite, slices.Collect(maps.Keys(l.open))})
 		}
 	}
@@ -191,7 +209,7 @@ func (d *dispatcher) commit(ctx context.Context, claims []claim) (leased []deliv
 	if renewing {
 		for _, l := range d.lanes {
 			for _, p := range l.open {
-				lasting = append(lasting, p.deliveries...)
+				lasting = append(lasting, p.leased()...)
 			}
 		}
 	}
@@ -220,12 +238,14 @@ func (d *dispatcher) commit(ctx context.Context, claims []claim) (leased []deliv
 
 // start begins what the lane has room for. Encrypting here, one push after
 // another, leaves the other cores to chat however large the burst.
-func (d *dispatcher) start(l *lane) {
+func (d *dispatcher) start(name string) {
+	l, room := d.lane(name), d.room(name, time.Now())
 	l.decided = slices.DeleteFunc(l.decided, func(p *push) bool {
-		if len(l.open) >= webpush.Concurrency || l.open[p.device.id] != nil {
+		if room <= 0 || l.open[p.device.id] != nil {
 			return false
 		}
 		l.open[p.device.id] = p
+		room--
 		send := d.prepare(d.sending, p)
 		d.senders.Go(func() {
 			send()
@@ -240,11 +260,12 @@ func (d *dispatcher) collect(p *push) {
 	l := d.lanes[p.device.lane()]
 	delete(l.open, p.device.id)
 	d.ledger.attempts = append(d.ledger.attempts, p)
+	d.heed(p)
 	if p.Outcome != webpush.Accepted { // The answer may bind the device's next push.
 		d.handBack(l, func(next *push) bool { return next.device.id == p.device.id })
 	}
 	if time.Now().Before(l.staleAt) {
-		d.start(l)
+		d.start(p.device.lane())
 	}
 	d.roundWithin(linger)
 }

@@ -102,7 +102,6 @@ func TestAHungServiceHoldsOnlyItsOwnLane(t *testing.T) {
 		w.send("two")
 		healthy.await(2)
 		assert.Zero(t, w.count(`push_deliveries WHERE lane = $1 AND attempts > 0`, hung.url), "it waited for a time-out")
-		assert.Equal(t, webpush.Concurrency, requests())
 		close(release)
 		w.settled()
 		assert.Equal(t, 2*len(stuck), requests())
@@ -258,4 +257,65 @@ func TestAnIdleNotifierDoesNotWrite(t *testing.T) {
 		idle := dispatcher{Service: n.Service}
 		return errors.Join(err, idle.round(ctx), n.abandonFeeds(ctx, time.Now()), n.forget(ctx, time.Now()))
 	}))
+}
+
+func TestTargetsThatHangDoNotHoldUpAHealthyOneOfTheSameService(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		n, release := w.node(), make(chan struct{})
+		var stuck []*inbox
+		for range webpush.Concurrency + 8 {
+			stuck = append(stuck, w.service.subscribe(n.phone("ben"), hang(release, 503), hang(nil, 503)))
+		}
+		healthy := w.service.subscribe(n.phone("zed"))
+		w.send("one")
+		healthy.await(1)
+		assert.Zero(t, w.count(`push_deliveries WHERE device_id LIKE 'ben%' AND attempts > 0`), "it waited for a time-out")
+
+		for _, box := range stuck {
+			box.await(1)
+		}
+		close(release)
+		w.until("they have a lane of their own", func() bool {
+			return w.count(`push_deliveries WHERE lane = $1`, w.service.url+failingLane) == len(stuck)
+		})
+		w.send("two")
+		healthy.await(2)
+		assert.Zero(t, w.count(`push_deliveries WHERE lane = $1 AND device_id LIKE 'ben%'`, w.service.url))
+	})
+}
+
+func TestABare429PausesItsWholeServiceAndNoOther(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		other := w.startPushService()
+		n := w.node()
+		ben := n.phone("ben")
+		refusing := w.service.subscribe(ben, status(http.StatusTooManyRequests))
+		ben.awaitAttempts(w.send("one"), 1)
+		neighbour, elsewhere := w.service.subscribe(n.phone("cho")), other.subscribe(n.phone("dan"))
+		w.send("two")
+		w.settled()
+		_, refused := refusing.received()
+		_, next := neighbour.received()
+		assert.GreaterOrEqual(t, next[0].Sub(refused[0]), firstPause)
+		assert.GreaterOrEqual(t, refused[1].Sub(refused[0]), firstPause)
+		assert.Len(t, elsewhere.shown(), 1)
+	})
+}
+
+func TestAThrottledServiceIsProbedOneAtATimeAndEverMoreRarely(t *testing.T) {
+	d := &dispatcher{Service: &Service{}, lanes: map[string]*lane{}, throttles: map[string]*throttle{}}
+	now := time.Now()
+	answer := func(result webpush.Result) {
+		d.heed(&push{device: &device{target: target{origin: "o"}}, Result: result, startedAt: now, endedAt: now})
+	}
+	for _, pause := range []time.Duration{firstPause, 2 * firstPause, 4 * firstPause} {
+		answer(webpush.Result{Code: http.StatusTooManyRequests})
+		now = now.Add(pause)
+		assert.Equal(t, []int{0, 0, 1}, []int{d.room("o", now.Add(-1)), d.room("o"+failingLane, now.Add(-1)), d.room("o", now)})
+	}
+	for range 2 * webpush.Concurrency {
+		answer(webpush.Result{Outcome: webpush.Accepted})
+	}
+	d.tidy(now)
+	assert.Empty(t, d.throttles)
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hagaki/hagaki/internal/bell"
-
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -162,7 +161,7 @@ func (s *Service) queue(ctx context.Context, batch []expansion) (taken int, err 
 			for dueAt, devices := range e.devices {
 				// The lane is read here, as a target may have changed since it was planned.
 				tx.QueueEach(`INSERT INTO push_deliveries (device_id, lane, message_id, room_id, seq, created_at, due_at)
-					SELECT device_id, `+presentLane+`, CAST($1 AS TEXT), CAST($2 AS TEXT), CAST($3 AS BIGINT), CAST($4 AS BIGINT), CAST($5 AS BIGINT)
+					SELECT device_id, `+firstLane(s.schedule)+`, CAST($1 AS TEXT), CAST($2 AS TEXT), CAST($3 AS BIGINT), CAST($4 AS BIGINT), CAST($5 AS BIGINT)
 					FROM push_devices WHERE device_id`+tx.In("$6")+` AND `+listening+` AND since <= $4
 					ON CONFLICT DO NOTHING RETURNING 1`,
 					[]any{e.messageID, e.roomID, e.seq, e.createdAt, dueAt, db.List(devices)},

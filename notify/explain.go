@@ -57,7 +57,8 @@ func (s *Service) records(ctx context.Context, actorID, which string, arg any) (
 	var undecided []question
 	err := s.db.With(ctx).Each(`SELECT p.message_id, p.room_id, p.device_id, d.name, p.created_at,
 			p.level, p.reason, p.status, p.cause, p.fields, p.code, p.attempts, p.folded
-		FROM devices d JOIN push_deliveries p ON p.device_id = d.id WHERE d.actor_id = $1 AND p.created_at >= $2 `+which,
+		FROM devices d JOIN push_deliveries p ON p.device_id = d.id WHERE d.actor_id = $1 AND p.created_at >= $2
+		AND NOT `+isCarrier+` `+which,
 		[]any{actorID, time.Now().Add(-keepRecords).UnixMilli(), arg}, func(row db.Row) error {
 			var e explanation
 			var createdAt int64

@@ -14,19 +14,19 @@ import (
 // maxAsked is the most IDs in one question to chat.
 const maxAsked = 500
 
-// seat is a member with their choice for the room.
-type seat struct {
+// recipient is a member with their choice for the room.
+type recipient struct {
 	Member
 	roomChoice
 }
 
 // facts is what some decisions rest on, as of one moment.
 type facts struct {
-	now      time.Time
-	maxLevel api.Level
-	messages map[string]Message
-	seats    map[string]map[string]seat // by room, then actor
-	quiet    map[string]disclosure.Quiet
+	now        time.Time
+	maxLevel   api.Level
+	messages   map[string]Message
+	recipients map[string]map[string]recipient // by room, then actor
+	quiet      map[string]disclosure.Quiet
 	// mentioned is filled on demand, by message.
 	mentioned map[string]map[string]bool
 }
@@ -37,7 +37,7 @@ type question struct{ messageID, actorID string }
 func (s *Service) gather(ctx context.Context, questions ...question) (*facts, error) {
 	f := &facts{
 		now: time.Now(), maxLevel: s.maxLevel,
-		seats: map[string]map[string]seat{}, mentioned: map[string]map[string]bool{},
+		recipients: map[string]map[string]recipient{}, mentioned: map[string]map[string]bool{},
 	}
 	var ids, actors []string
 	for _, q := range questions {
@@ -54,7 +54,7 @@ func (s *Service) gather(ctx context.Context, questions ...question) (*facts, er
 		}
 	}
 	for roomID, actors := range byRoom {
-		if f.seats[roomID], err = s.seats(ctx, roomID, distinct(actors)); err != nil {
+		if f.recipients[roomID], err = s.recipients(ctx, roomID, distinct(actors)); err != nil {
 			return nil, err
 		}
 	}
@@ -80,16 +80,16 @@ func (s *Service) messages(ctx context.Context, ids []string) (map[string]Messag
 	return all, nil
 }
 
-// seats returns those of actors who are members of the room.
-func (s *Service) seats(ctx context.Context, roomID string, actors []string) (map[string]seat, error) {
-	seats := make(map[string]seat, len(actors))
+// recipients returns those of actors who are members of the room.
+func (s *Service) recipients(ctx context.Context, roomID string, actors []string) (map[string]recipient, error) {
+	recipients := make(map[string]recipient, len(actors))
 	for some := range slices.Chunk(actors, maxAsked) {
 		members, err := s.chat.Members(ctx, roomID, some)
 		if err != nil {
 			return nil, err
 		}
 		for _, m := range members {
-			seats[m.ActorID] = seat{m, roomChoice{Level: api.LevelPreview}}
+			recipients[m.ActorID] = recipient{m, roomChoice{Level: api.LevelPreview}}
 		}
 	}
 	query := `SELECT actor_id, level, mentions_only FROM push_rooms WHERE room_id = $1 AND actor_id` + s.db.In("$2")
@@ -97,17 +97,17 @@ func (s *Service) seats(ctx context.Context, roomID string, actors []string) (ma
 		var actor string
 		var choice roomChoice
 		err := row.Scan(&actor, &choice.Level, &choice.MentionsOnly)
-		if member, ok := seats[actor]; ok {
-			seats[actor] = seat{member.Member, choice}
+		if member, ok := recipients[actor]; ok {
+			recipients[actor] = recipient{member.Member, choice}
 		}
 		return err
 	})
-	return seats, err
+	return recipients, err
 }
 
 // visible reports whether the person may know of the message.
 func (f *facts) visible(q question) bool {
-	_, member := f.seats[f.messages[q.messageID].RoomID][q.actorID]
+	_, member := f.recipients[f.messages[q.messageID].RoomID][q.actorID]
 	return member
 }
 
@@ -118,7 +118,7 @@ func (f *facts) weigh(messageID string, d *device) (disclosure.Limits, disclosur
 	if exists {
 		limits.Room, limits.Sensitive = m.RoomLevel, m.Sensitive
 	}
-	mine, member := f.seats[m.RoomID][d.actorID]
+	mine, member := f.recipients[m.RoomID][d.actorID]
 	if member {
 		limits.Member = mine.Level
 	}
@@ -149,7 +149,7 @@ func (f *facts) addresses(m Message, actorID string) bool {
 
 func (f *facts) content(messageID string) disclosure.Content {
 	m := f.messages[messageID]
-	c := disclosure.Content{RoomID: m.RoomID, Room: m.RoomName, Sender: m.SenderName, Text: m.Text, Refs: m.Refs}
+	c := disclosure.Content{RoomID: m.RoomID, Room: m.RoomName, Sender: m.SenderName, Text: m.Text, Hook: m.Hook, Attachments: m.Attachments}
 	if m.Direct {
 		c.Room = ""
 	}

@@ -9,10 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hagaki/hagaki/internal/bell"
-
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/internal/bell"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 	"github.com/hagaki/hagaki/notify/webpush"

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 const blankEvent = "event: notification\n" +
@@ -24,7 +26,7 @@ func TestAContentFreeEventIsTheSameBytesOnEveryStream(t *testing.T) {
 		ben := n.phone("ben")
 		tabs := []reader{ben.feed(), ben.feed()}
 		w.send("one")
-		id := w.send("two\n\nevent: resync", func(m *Message) { m.Refs = []string{"p1"} })
+		id := w.send("two\n\nevent: resync", func(m *Message) { m.Attachments = []disclosure.Attachment{{Ref: "p1", Kind: "image"}} })
 		w.settled()
 		assert.Equal(t, "delivered", ben.why(id).Status)
 		stop()

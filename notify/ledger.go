@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hagaki/hagaki/internal/db"
@@ -33,10 +34,11 @@ func (l *ledger) store(tx *db.Tx, holder string, schedule disclosure.Schedule) e
 			return err
 		}
 		// Only the newest message of a fold showed anything.
-		newest := len(p.deliveries) - 1
-		attempted.add(v, p.deliveries[newest])
-		v.fields = 0
-		attempted.add(v, p.deliveries[:newest]...)
+		for _, row := range slices.Backward(p.deliveries) {
+			attempted.add(v, row)
+			v.fields = 0
+		}
+		attempted.add(v, p.carriers...)
 	}
 	attempted.record(tx, holder)
 	l.verdicts.record(tx, holder)
@@ -50,6 +52,7 @@ func conclude(tx *db.Tx, p *push, schedule disclosure.Schedule) (verdict, error)
 		status: statusFailed, cause: string(p.Outcome), Decision: p.Decision,
 		attempts: 1, fields: p.fields, code: p.Code, folded: len(p.deliveries) > 1,
 	}
+	noteHealth(tx, p)
 	switch p.Outcome {
 	case webpush.Accepted:
 		v.status, v.cause = statusDelivered, ""
@@ -69,14 +72,26 @@ func conclude(tx *db.Tx, p *push, schedule disclosure.Schedule) (verdict, error)
 		tx.Queue(`UPDATE push_devices SET not_before = $1 WHERE device_id = $2 AND endpoint = $3`,
 			notSoonerThan(p.endedAt.Add(min(p.RetryAfter, disclosure.GiveUp))), p.device.id, p.device.endpoint)
 	}
-	newest := p.deliveries[len(p.deliveries)-1]
-	due := schedule.Retry(p.endedAt, newest.attempts+1, p.RetryAfter, chance())
-	if newest.expiredAt(due) {
+	due := schedule.Retry(p.endedAt, p.lead().attempts+1, p.RetryAfter, chance())
+	if p.lead().expiredAt(due) {
 		v.cause = causeExpired
 		return v, nil
 	}
 	v.status, v.dueAt = statusWaiting, notSoonerThan(due)
 	return v, nil
+}
+
+// noteHealth moves a target that fails to a lane of its service's where it waits
+// only with its like, and one that works back again.
+func noteHealth(tx *db.Tx, p *push) {
+	now := *p.device
+	if now.failing = p.Outcome == webpush.Unreachable || p.Code >= 500; now.failing == p.device.failing || now.kind == "" {
+		return
+	}
+	const same = `device_id = $2 AND endpoint = $3`
+	tx.Queue(`UPDATE push_devices SET failing = $1 WHERE `+same, now.failing, now.id, now.endpoint)
+	tx.Queue(`UPDATE push_deliveries SET lane = $1 WHERE device_id = $2 AND lane = $4 AND EXISTS (SELECT 1 FROM push_devices WHERE `+same+`)`,
+		now.lane(), now.id, now.endpoint, p.device.lane())
 }
 
 func (d delivery) expiredAt(t time.Time) bool {

@@ -32,9 +32,10 @@ type Config struct {
 	MaxLevel api.Level     `name:"push-max-level" default:"preview" enum:"none,content-free,sender,preview" help:"The most that any notification may show: ${enum}."`
 	Grace    time.Duration `name:"push-grace" default:"10s" help:"How long a person with an open socket has to read a message before it rings."`
 	Allow    []string      `name:"push-allow" placeholder:"ORIGIN" help:"Private or plain-HTTP origins that push may reach."`
-	Contact  string        `name:"push-contact" placeholder:"URL" help:"A mailto: or https: URL at which push services can reach you. Default: the public URL's origin."`
+	Contact  string        `name:"push-contact" placeholder:"URL" help:"A mailto: or https: URL at which push services can reach you. Default: the origin at which each device subscribed."`
 	Delay    time.Duration `name:"push-delay" default:"0s" help:"Hold each device's push back by a random time up to this, to blur who shares a room."`
 	Slot     time.Duration `name:"push-slot" default:"0s" help:"Send pushes only at multiples of this, with a device's pushes of one slot folded into one."`
+	Cover    bool          `name:"push-cover" help:"Have all covered devices ring together, really or silently, to hide who shares a room. It makes --push-slot 30s unless that is given."`
 }
 
 // longestWait keeps grace, delay and slot together well short of disclosure.GiveUp.
@@ -81,6 +82,7 @@ type Service struct {
 	maxLevel api.Level
 	schedule disclosure.Schedule
 	baseURL  string
+	contact  string
 	vapid    *webpush.VAPID
 	client   *webpush.Client
 	feeds    feeds
@@ -96,13 +98,17 @@ type Service struct {
 // New returns a notifier, which sends nothing until Run.
 func New(ctx context.Context, d *db.DB, env httpx.Env, cfg Config, sessions *auth.Service, chat Chat) (*Service, error) {
 	cfg.MaxLevel = cmp.Or(cfg.MaxLevel, api.LevelPreview)
+	if cfg.Cover {
+		cfg.Slot = cmp.Or(cfg.Slot, defaultCoverSlot)
+	}
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
 	s := &Service{
 		db: d, env: env, sessions: sessions, chat: chat,
 		maxLevel: cfg.MaxLevel,
-		schedule: disclosure.Schedule{Grace: cfg.Grace, Delay: cfg.Delay, Slot: cfg.Slot},
+		schedule: disclosure.Schedule{Grace: cfg.Grace, Delay: cfg.Delay, Slot: cfg.Slot, Cover: cfg.Cover},
+		contact:  cfg.Contact,
 		baseURL:  env.Link(""),
 		feeds:    feeds{streams: map[string][]*stream{}, closing: make(chan struct{})},
 		tests:    env.Limiter("test pushes", 6*time.Second, 10),
@@ -116,7 +122,7 @@ func New(ctx context.Context, d *db.DB, env httpx.Env, cfg Config, sessions *aut
 	if s.client, err = webpush.NewClient(cfg.Allow, webpush.SystemNetwork()); err != nil {
 		return nil, fmt.Errorf("--push-allow: %w", err)
 	}
-	if s.vapid, err = loadVAPID(ctx, d, cmp.Or(cfg.Contact, webpush.Origin(env.PublicURL))); err != nil {
+	if s.vapid, err = loadVAPID(ctx, d); err != nil {
 		return nil, fmt.Errorf("cannot load the VAPID key: %w", err)
 	}
 	s.metrics = newMetrics(d, env.Metrics)
@@ -124,7 +130,7 @@ func New(ctx context.Context, d *db.DB, env httpx.Env, cfg Config, sessions *aut
 }
 
 // loadVAPID makes the key on first use. Of nodes that start together, one wins.
-func loadVAPID(ctx context.Context, d *db.DB, contact string) (*webpush.VAPID, error) {
+func loadVAPID(ctx context.Context, d *db.DB) (*webpush.VAPID, error) {
 	key, err := webpush.NewVAPIDKey()
 	if err != nil {
 		return nil, err
@@ -136,7 +142,7 @@ func loadVAPID(ctx context.Context, d *db.DB, contact string) (*webpush.VAPID, e
 	if err != nil {
 		return nil, err
 	}
-	return webpush.NewVAPID(key, contact)
+	return webpush.NewVAPID(key)
 }
 
 // Routes adds the notifier's calls to a router that requires a session.

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/hagaki/hagaki/internal/db"
@@ -29,10 +30,10 @@ const causeExpired = "expired"
 
 // delivery is a leased row.
 type delivery struct {
-	deviceID, messageID string
-	lane                string
-	seq, createdAt      int64
-	attempts            int
+	deviceID, messageID   string
+	lane                  string
+	seq, createdAt, dueAt int64
+	attempts              int
 }
 
 // verdict is what became of a leased delivery. The zero value hands it back untouched.
@@ -85,6 +86,9 @@ func (all verdicts) record(tx *db.Tx, holder string) {
 			attempts = attempts + $9, code = CASE WHEN $9 > 0 THEN $10 ELSE code END, folded = $11`+held(tx),
 			holder, v.messageID, db.List(devices), v.cause, arg,
 			string(v.Level), string(v.Reason), int64(v.fields), v.attempts, v.code, v.folded)
+		if strings.HasPrefix(v.messageID, carrierPrefix) { // Cover leaves no record.
+			tx.Queue(`DELETE FROM push_deliveries WHERE message_id = $1 AND lane IS NULL AND device_id`+tx.In("$2"), v.messageID, db.List(devices))
+		}
 	}
 }
 
@@ -132,22 +136,33 @@ func lease(tx *db.Tx, holder string, claims []claim, fold bool) ([]delivery, err
 	oldest := ` FROM push_deliveries WHERE ` + due + ` AND NOT (device_id` + tx.In("$5") + `) ORDER BY due_at, device_id, seq LIMIT $6`
 	which := `(device_id, message_id) IN (SELECT device_id, message_id` + oldest + tx.SkipLocked() + `)`
 	if fold && len(claims) > 0 {
-		tx.Queue(`SELECT name FROM push_keys` + tx.ForUpdate())
+		takeTurn(tx)
 		which = due + ` AND device_id IN (SELECT device_id` + oldest + `)`
 	}
 	var leased []delivery
-	now := time.Now()
 	for _, c := range claims {
-		tx.QueueEach(`UPDATE push_deliveries SET holder = $1, lease_end = $2 WHERE `+which+`
-			RETURNING device_id, message_id, seq, created_at, attempts`,
-			[]any{holder, now.Add(leaseFor).UnixMilli(), c.lane, now.UnixMilli(), db.List(c.busy), c.limit},
-			func(row db.Row) error {
-				d := delivery{lane: c.lane}
-				err := row.Scan(&d.deviceID, &d.messageID, &d.seq, &d.createdAt, &d.attempts)
-				leased = append(leased, d)
-				return err
-			})
+		queueLease(tx, holder, c.lane, which, []any{db.List(c.busy), c.limit}, &leased)
 	}
-	err := tx.Flush()
-	return leased, err
+	if err := tx.Flush(); err != nil {
+		return nil, err
+	}
+	return leaseRiders(tx, holder, leased)
+}
+
+// takeTurn keeps other nodes from leasing a slot's deliveries until tx ends.
+func takeTurn(tx *db.Tx) { tx.Queue(`SELECT name FROM push_keys` + tx.ForUpdate()) }
+
+// queueLease leases what which picks, and adds it to leased. In which, $3 is the
+// lane, $4 the time, and args follow.
+func queueLease(tx *db.Tx, holder, lane, which string, args []any, leased *[]delivery) {
+	now := time.Now()
+	tx.QueueEach(`UPDATE push_deliveries SET holder = $1, lease_end = $2 WHERE `+which+`
+		RETURNING device_id, message_id, seq, created_at, due_at, attempts`,
+		append([]any{holder, now.Add(leaseFor).UnixMilli(), lane, now.UnixMilli()}, args...),
+		func(row db.Row) error {
+			d := delivery{lane: lane}
+			err := row.Scan(&d.deviceID, &d.messageID, &d.seq, &d.createdAt, &d.dueAt, &d.attempts)
+			*leased = append(*leased, d)
+			return err
+		})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // Rooms answers the notifier's questions from the rooms' logs. Online says
@@ -49,10 +50,10 @@ func (m *Message) take(e *api.Event) {
 	m.RoomID, m.SenderID, m.Seq, m.Time = e.RoomID, e.ActorID, e.Seq, e.Time.Time
 	m.Text, m.Sensitive, m.Deleted = e.Text, e.Sensitive, e.Deleted
 	if e.Hook != nil {
-		m.SenderName = e.Hook.Name
+		m.SenderName, m.Hook = e.Hook.Name, true
 	}
 	for _, a := range e.Attachments {
-		m.Refs = append(m.Refs, a.Ref)
+		m.Attachments = append(m.Attachments, disclosure.Attachment{Ref: a.Ref, Kind: api.KindOf(a.MediaType)})
 	}
 }
 

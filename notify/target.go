@@ -1,8 +1,11 @@
 package notify
 
 import (
+	"cmp"
 	"errors"
+	"net"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -21,10 +24,23 @@ type target struct {
 	p256dh                 string
 	// secret is Web Push's auth, or ntfy's token.
 	secret string
+	// baseURL is where the device reached this server, if that is not the public URL.
+	baseURL string
 }
 
 // noTarget is the assignments that remove a row's target.
-const noTarget = `kind = '', origin = '', endpoint = '', p256dh = '', secret = '', not_before = 0`
+const noTarget = `kind = '', origin = '', endpoint = '', p256dh = '', secret = '', base_url = '', not_before = 0, failing = FALSE`
+
+// Why a device lost its target without asking to, beside webpush.Gone.
+const (
+	lostSignedOut = "signed-out"
+	lostMoved     = "moved"
+)
+
+// loseTarget is noTarget that keeps the cause, for the device to be told.
+func loseTarget(cause string) string {
+	return noTarget + `, lost = CASE WHEN kind = '' THEN lost ELSE '` + cause + `' END`
+}
 
 // startListening is the assignment that keeps messages from before $1 from
 // ringing on a device that only then got a target or a feed.
@@ -74,22 +90,24 @@ func (s *Service) putTarget(w http.ResponseWriter, r *http.Request) error {
 	}
 	t, err := s.parseTarget(sub)
 	if err != nil {
-		return api.Errorf(api.CodeInvalid, "This push target cannot be used: %s.", err)
+		return api.Errorf(api.CodeInvalid, "This push target cannot be used: %s.", err).Because("bad_push_target")
 	}
+	t.baseURL = s.baseOf(r)
 	err = s.changeDevice(r.Context(), func(tx *db.Tx, d device) error {
 		if d.target == t { // The app registers again at every start.
 			return nil
 		}
 		// One browser has one subscription, whoever signs in to it. The keys must
 		// match too, so that an endpoint alone cannot silence somebody else.
-		earlier, err := db.Column[string](tx, `UPDATE push_devices SET `+noTarget+`
+		earlier, err := db.Column[string](tx, `UPDATE push_devices SET `+loseTarget(lostMoved)+`
 			WHERE kind = 'webpush' AND endpoint = $1 AND p256dh = $2 AND secret = $3 RETURNING device_id`,
 			t.endpoint, t.p256dh, t.secret)
 		if err != nil {
 			return err
 		}
-		tx.Queue(`UPDATE push_devices SET `+startListening+`, kind = $2, origin = $3, endpoint = $4, p256dh = $5, secret = $6, not_before = 0
-			WHERE device_id = $7`, time.Now().UnixMilli(), t.kind, t.origin, t.endpoint, t.p256dh, t.secret, d.id)
+		tx.Queue(`UPDATE push_devices SET `+startListening+`, kind = $2, origin = $3, endpoint = $4, p256dh = $5, secret = $6,
+			base_url = $7, not_before = 0, failing = FALSE, lost = '' WHERE device_id = $8`,
+			time.Now().UnixMilli(), t.kind, t.origin, t.endpoint, t.p256dh, t.secret, t.baseURL, d.id)
 		return reroute(tx, s.schedule, append(earlier, d.id)...)
 	})
 	if err != nil {
@@ -98,9 +116,41 @@ func (s *Service) putTarget(w http.ResponseWriter, r *http.Request) error {
 	return httpx.NoContent(w)
 }
 
+// baseOf returns the address at which a request's device reaches the server, or
+// "" for the public URL. It shapes only that device's own pushes, so the
+// request's word is good enough.
+func (s *Service) baseOf(r *http.Request) string {
+	origin := r.Header.Get("Origin")
+	host := s.env.PublicURL.Hostname()
+	// A program sends no Origin. A public URL on loopback is then no help to it either.
+	if origin == "" && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
+		origin = "http://" + r.Host
+		if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
+			origin = "https://" + r.Host
+		}
+	}
+	u, err := url.Parse(origin)
+	if err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") {
+		return ""
+	}
+	if base := webpush.Origin(u) + s.env.PublicURL.EscapedPath(); base != s.baseURL && len(base) <= disclosure.MaxBaseURL {
+		return base
+	}
+	return ""
+}
+
+// contactFor is who a device's push service is told that the sender is. Apple
+// takes only an https: or mailto: URL.
+func (s *Service) contactFor(d *device) string {
+	if u, err := url.Parse(d.baseURL); err == nil && u.Scheme == "https" {
+		return cmp.Or(s.contact, webpush.Origin(u))
+	}
+	return cmp.Or(s.contact, webpush.Origin(s.env.PublicURL))
+}
+
 func (s *Service) deleteTarget(w http.ResponseWriter, r *http.Request) error {
 	err := s.changeDevice(r.Context(), func(tx *db.Tx, d device) error {
-		tx.Queue(`UPDATE push_devices SET `+noTarget+` WHERE device_id = $1`, d.id)
+		tx.Queue(`UPDATE push_devices SET `+noTarget+`, lost = '' WHERE device_id = $1`, d.id)
 		return reroute(tx, s.schedule, d.id)
 	})
 	if err != nil {
@@ -112,7 +162,7 @@ func (s *Service) deleteTarget(w http.ResponseWriter, r *http.Request) error {
 // dropTarget removes a target that its service no longer knows, unless the
 // device has replaced it since d was read.
 func dropTarget(tx *db.Tx, schedule disclosure.Schedule, d *device) (dropped bool, err error) {
-	changed, err := tx.Exec(`UPDATE push_devices SET `+noTarget+` WHERE device_id = $1 AND endpoint = $2`, d.id, d.endpoint)
+	changed, err := tx.Exec(`UPDATE push_devices SET `+loseTarget(string(webpush.Gone))+` WHERE device_id = $1 AND endpoint = $2`, d.id, d.endpoint)
 	if err != nil || changed == 0 {
 		return false, err
 	}
@@ -128,6 +178,7 @@ func reroute(tx *db.Tx, schedule disclosure.Schedule, deviceIDs ...string) error
 		if err != nil {
 			return err
 		}
+		tx.Queue(`DELETE FROM push_deliveries WHERE device_id = $1 AND `+isCarrier, id)
 		if d.lane() == "" {
 			tx.Queue(`UPDATE push_deliveries SET lane = NULL, status = 'skipped', cause = 'no-target'
 				WHERE device_id = $1 AND lane IS NOT NULL`, id)
@@ -135,7 +186,7 @@ func reroute(tx *db.Tx, schedule disclosure.Schedule, deviceIDs ...string) error
 		}
 		now := time.Now()
 		tx.Queue(`UPDATE push_deliveries SET lane = $2, due_at = CASE WHEN cause = '' THEN due_at ELSE $3 END
-			WHERE device_id = $1 AND lane IS NOT NULL`, id, d.lane(), schedule.InSlot(now, now).UnixMilli())
+			WHERE device_id = $1 AND lane IS NOT NULL`, id, d.firstLane(schedule), schedule.InSlot(now, now).UnixMilli())
 		tx.Signal(topicDue, "")
 	}
 	return nil

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,7 +45,7 @@ func (s *Service) whatIf(w http.ResponseWriter, r *http.Request) error {
 	c.RoomID = given(in.RoomID, sampleID)
 	roomLevel, memberLevel := api.LevelPreview, api.LevelPreview
 	if in.RoomID != nil {
-		mine, err := s.callersSeat(r.Context(), c.RoomID)
+		mine, err := s.callerIn(r.Context(), c.RoomID)
 		if err != nil {
 			return err
 		}
@@ -55,13 +56,14 @@ func (s *Service) whatIf(w http.ResponseWriter, r *http.Request) error {
 	}
 	c.Sender, c.Room, c.Text = given(in.Sender, c.Sender), given(in.Room, c.Room), given(in.Text, c.Text)
 	if in.Image {
-		c.Refs = []string{sampleID}
+		c.Attachments = []disclosure.Attachment{{Ref: sampleID, Kind: api.KindImage}}
 	}
 	decision := disclosure.Decide(disclosure.Limits{
 		Server: given(in.Levels.Server, s.maxLevel), Room: given(in.Levels.Room, roomLevel), Sensitive: in.Sensitive,
 		Member: given(in.Levels.Member, memberLevel), Device: given(in.Levels.Device, d.level),
 	})
-	n, fields := disclosure.Render(decision.Level, c, disclosure.Reader{BaseURL: s.baseURL, Locale: given(in.Locale, d.locale)})
+	d.locale = given(in.Locale, d.locale)
+	n, fields := disclosure.Render(decision.Level, c, s.reader(&d))
 	var payload json.RawMessage
 	if decision.Level != api.LevelNone {
 		payload = n.Payload()
@@ -74,7 +76,9 @@ func (s *Service) whatIf(w http.ResponseWriter, r *http.Request) error {
 // testFor returns a sample push at the device's level. It leads to no room.
 func (s *Service) testFor(d *device) *push {
 	limits := disclosure.Limits{Server: s.maxLevel, Room: api.LevelPreview, Member: api.LevelPreview, Device: d.level}
-	return &push{device: d, Push: disclosure.Push{Decision: disclosure.Decide(limits), Content: disclosure.Sample(d.locale)}}
+	p := &push{device: d, Push: disclosure.Push{Decision: disclosure.Decide(limits), Content: disclosure.Sample(d.locale)}}
+	s.render(p)
+	return p
 }
 
 // testPush makes one attempt, at once, and answers with how it went.
@@ -94,6 +98,8 @@ func (s *Service) testPush(w http.ResponseWriter, r *http.Request) error {
 		Skip    disclosure.Skip `json:"skip,omitempty"`
 		Failure webpush.Outcome `json:"failure,omitempty"`
 		Code    int             `json:"code,omitempty"`
+		// Said is the push service's own word on a refusal.
+		Said string `json:"said,omitempty"`
 	}{Decision: p.Decision, Skip: disclosure.Circumstances{NoTarget: d.lane() == ""}.Skip(p.Level)}
 	switch {
 	case answer.Skip != "":
@@ -105,7 +111,7 @@ func (s *Service) testPush(w http.ResponseWriter, r *http.Request) error {
 		s.prepare(ctx, p)()
 		answer.Status, answer.Code = statusDelivered, p.Code
 		if p.Outcome != webpush.Accepted {
-			answer.Status, answer.Failure = statusFailed, p.Outcome
+			answer.Status, answer.Failure, answer.Said = statusFailed, p.Outcome, p.Result.Reason
 		}
 	}
 	if p.Outcome == webpush.Gone {
@@ -127,10 +133,9 @@ func (s *Service) testEvent(ctx context.Context) string {
 	if err != nil || p.Level == api.LevelNone {
 		return comment
 	}
-	n, _ := disclosure.Render(p.Level, p.Content, s.reader(&d))
-	return notificationEvent(n.Payload())
+	return notificationEvent(p.payload)
 }
 
 func (s *Service) reader(d *device) disclosure.Reader {
-	return disclosure.Reader{BaseURL: s.baseURL, Locale: d.locale}
+	return disclosure.Reader{BaseURL: cmp.Or(d.baseURL, s.baseURL), Locale: d.locale}
 }

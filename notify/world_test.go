@@ -149,6 +149,8 @@ func (w *world) node() *node {
 type phone struct {
 	*node
 	id, actor string
+	// origin is its Origin header.
+	origin string
 }
 
 func (n *node) phone(actor string) *phone {
@@ -160,7 +162,7 @@ func (n *node) phone(actor string) *phone {
 		return nil
 	}))
 	n.w.room.member(actor, func(*Member) {})
-	return &phone{n, id, actor}
+	return &phone{node: n, id: id, actor: actor}
 }
 
 func (p *phone) signOut() {
@@ -182,6 +184,7 @@ func (p *phone) request(method, path string, body any) *http.Response {
 	req, err := http.NewRequestWithContext(ctx, method, p.server.URL+path, bytes.NewReader(text))
 	require.NoError(p.w.t, err)
 	req.Header.Set("Authorization", p.id)
+	req.Header.Set("Origin", p.origin)
 	answer, err := p.server.Client().Do(req)
 	require.NoError(p.w.t, err)
 	return answer

@@ -32,9 +32,13 @@ type Content struct {
 	Room   string
 	Sender string
 	Text   string
-	// Refs are the attached images.
-	Refs []string
+	// Hook says that Sender is a hook's name, and no person's.
+	Hook        bool
+	Attachments []Attachment
 }
+
+// Attachment is one of a message's. Only a file has a Name.
+type Attachment struct{ Ref, Kind, Name string }
 
 // Reader is what a payload may depend on besides its message.
 type Reader struct {
@@ -51,6 +55,7 @@ type Notification struct {
 	Image    string `json:"image,omitempty"`
 	Tag      string `json:"tag"`
 	Navigate string `json:"navigate"`
+	Silent   bool   `json:"silent,omitempty"`
 }
 
 // Fields is a set of a message's parts.
@@ -62,12 +67,13 @@ const (
 	FieldRoom
 	FieldText
 	FieldImage
+	FieldFileName
 )
 
 // Names lists the set; it is never nil.
 func (f Fields) Names() []string {
 	names := []string{}
-	for bit, name := range []string{"sender", "room", "text", "image"} {
+	for bit, name := range []string{"sender", "room", "text", "image", "file"} {
 		if f&(1<<bit) != 0 {
 			names = append(names, name)
 		}
@@ -82,19 +88,28 @@ func Render(level api.Level, c Content, r Reader) (Notification, Fields) {
 	if level.Rank() < api.LevelSender.Rank() {
 		return contentFree(r), 0
 	}
+	words := wordsFor(r.Locale)
+	if c.Hook {
+		c.Sender = words.hook + c.Sender
+	}
 	n, fields := whoAndWhere(c.RoomID, c.Room, c.Sender, r), FieldSender|FieldRoom
 	if level != api.LevelPreview {
 		return n, fields
 	}
-	if len(c.Refs) > 0 {
-		n.Image = r.BaseURL + "api/v1/media/" + url.PathEscape(c.Refs[0]) + "?size=tiny"
-		n.Body = wordsFor(r.Locale).photos(len(c.Refs))
+	if at := slices.IndexFunc(c.Attachments, func(a Attachment) bool { return a.Kind == api.KindImage || a.Kind == api.KindVideo }); at >= 0 {
+		n.Image = r.BaseURL + "api/v1/media/" + url.PathEscape(c.Attachments[at].Ref) + "?size=tiny"
 		fields |= FieldImage
 	}
-	if text := strings.TrimSpace(c.Text); text != "" {
+	switch text := strings.TrimSpace(c.Text); {
+	case text != "":
 		n.Body = "."
 		n.Body = cut(text, MaxPayload-len(n.Payload())+len(n.Body))
 		fields |= FieldText
+	case len(c.Attachments) == 1 && c.Attachments[0].Name != "":
+		n.Body = label(c.Attachments[0].Name)
+		fields |= FieldFileName
+	case len(c.Attachments) > 0:
+		n.Body = words.describe(c.Attachments)
 	}
 	return n, fields
 }
@@ -102,6 +117,12 @@ func Render(level api.Level, c Content, r Reader) (Notification, Fields) {
 // contentFree is handed nothing of the message, so it can leak nothing.
 func contentFree(r Reader) Notification {
 	return Notification{Title: "Hagaki", Body: wordsFor(r.Locale).newMessage, Tag: "hagaki", Navigate: r.BaseURL + "#unread"}
+}
+
+// Cover is the push that stands in for no message. It has a tag of its own, so
+// that it replaces only the cover before it.
+func Cover(r Reader) Notification {
+	return Notification{Title: "Hagaki", Body: wordsFor(r.Locale).cover, Tag: "hagaki-cover", Navigate: r.BaseURL, Silent: true}
 }
 
 func whoAndWhere(roomID, room, sender string, r Reader) Notification {

@@ -17,7 +17,7 @@ const base = "https://example.org/chat/"
 var english = Reader{base, "en"}
 
 func TestPayloads(t *testing.T) {
-	c := Content{RoomID: "r1", Room: "Trip", Sender: "Ana", Text: "<b>改札</b> & \"here\"\n", Refs: []string{"p1", "p2"}}
+	c := Content{RoomID: "r1", Room: "Trip", Sender: "Ana", Text: "<b>改札</b> & \"here\"\n", Attachments: photos("p1", "p2")}
 	for level, want := range map[api.Level]struct {
 		notification string
 		fields       []string
@@ -47,7 +47,7 @@ func TestLanguages(t *testing.T) {
 		"ru":    {"Новое сообщение", "Фото", "3 фото"},
 	} {
 		body := func(level api.Level, photos int) string {
-			n, _ := Render(level, Content{Refs: slices.Repeat([]string{"p"}, photos)}, Reader{base, locale})
+			n, _ := Render(level, Content{Attachments: slices.Repeat([]Attachment{{Ref: "p", Kind: "image"}}, photos)}, Reader{base, locale})
 			return n.Body
 		}
 		assert.Equal(t, want, [3]string{body("content-free", 3), body("preview", 1), body("preview", 3)})
@@ -79,4 +79,40 @@ func TestOneCharacterLongerThanThePayloadIsLeftOut(t *testing.T) {
 func TestANameCannotReorderTheTitle(t *testing.T) {
 	n, _ := Render(api.LevelSender, Content{Sender: "Ana\u202e", Room: "טיול"}, english)
 	assert.Equal(t, "Ana · \u2068טיול\u2069", n.Title)
+}
+
+func photos(refs ...string) (all []Attachment) {
+	for _, ref := range refs {
+		all = append(all, Attachment{Ref: ref, Kind: api.KindImage})
+	}
+	return all
+}
+
+func TestAPreviewSaysWhatKindOfThingWasSent(t *testing.T) {
+	video, voice := Attachment{Ref: "v", Kind: "video"}, Attachment{Ref: "a", Kind: "audio"}
+	file := Attachment{Ref: "f", Kind: "file", Name: "will\u202e.pdf"}
+	for _, c := range []struct {
+		locale, body string
+		fields       Fields
+		attachments  []Attachment
+	}{
+		{"en", "Video", FieldImage, []Attachment{video}},
+		{"ja", "動画2本", FieldImage, []Attachment{video, video}},
+		{"en", "Voice message", 0, []Attachment{voice}},
+		{"ru", "Голосовое сообщение", 0, []Attachment{voice}},
+		{"en", "will.pdf", FieldFileName, []Attachment{file}},
+		{"en", "2 attachments", FieldImage, []Attachment{file, video}},
+	} {
+		content := Content{Attachments: c.attachments}
+		n, fields := Render(api.LevelPreview, content, Reader{base, c.locale})
+		assert.Equal(t, []any{c.body, c.fields | FieldSender | FieldRoom}, []any{n.Body, fields})
+		assert.Equal(t, c.fields == FieldImage, strings.Contains(n.Image, "/v?"))
+		n, _ = Render(api.LevelSender, content, english)
+		assert.Equal(t, "New message", n.Body)
+	}
+}
+
+func TestAHookNeverRingsAsAPerson(t *testing.T) {
+	n, _ := Render(api.LevelSender, Content{Sender: "Ana", Hook: true}, english)
+	assert.Equal(t, "Hook: Ana", n.Title)
 }

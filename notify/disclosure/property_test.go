@@ -29,10 +29,17 @@ var (
 	anyText  = rapid.Custom(func(t *rapid.T) string {
 		return strings.Repeat(rapid.String().Draw(t, "text"), rapid.SampledFrom([]int{1, 1, 10, 400}).Draw(t, "times"))
 	})
+	anyAttachment = rapid.Custom(func(t *rapid.T) Attachment {
+		a := Attachment{Ref: anyID.Draw(t, "ref"), Kind: rapid.SampledFrom([]string{"image", "video", "audio", "file"}).Draw(t, "kind")}
+		if a.Kind == "file" {
+			a.Name = anyText.Draw(t, "name")
+		}
+		return a
+	})
 	anyContent = rapid.Custom(func(t *rapid.T) Content {
 		return Content{
 			anyID.Draw(t, "roomId"), anyText.Draw(t, "room"), anyText.Draw(t, "sender"), anyText.Draw(t, "caption"),
-			rapid.SliceOfN(anyID, 0, 20).Draw(t, "refs"),
+			rapid.Bool().Draw(t, "hook"), rapid.SliceOfN(anyAttachment, 0, 20).Draw(t, "attachments"),
 		}
 	})
 	anyLimits = rapid.Custom(func(t *rapid.T) Limits {
@@ -60,12 +67,12 @@ func TestNoInputChangesAContentFreePayload(t *testing.T) {
 func TestNoInputChangesAHeaderOrTheLength(t *testing.T) {
 	key, err := webpush.NewVAPIDKey()
 	require.NoError(t, err)
-	vapid, err := webpush.NewVAPID(key, base)
+	vapid, err := webpush.NewVAPID(key)
 	require.NoError(t, err)
 	receiver, err := webpush.NewReceiver()
 	require.NoError(t, err)
 	requests := func(rt require.TestingT, n Notification) []*http.Request {
-		push, err := vapid.Request(t.Context(), "https://push.example/p", receiver.Keys, n.Payload(), noon)
+		push, err := vapid.Request(t.Context(), base, "https://push.example/p", receiver.Keys, n.Payload(), noon)
 		require.NoError(rt, err)
 		topic, err := webpush.NtfyRequest(t.Context(), "https://ntfy.example/"+strings.Repeat("t", 64), "tk",
 			webpush.NtfyMessage{Title: n.Title, Message: n.Body, Click: n.Navigate})
@@ -99,10 +106,10 @@ func revealed(level api.Level, c Content) (parts Fields) {
 		return string(n.Payload())
 	}
 	for part, other := range map[Fields]Content{
-		FieldSender: {c.RoomID, c.Room, "\x00", c.Text, c.Refs},
-		FieldRoom:   {"other", "\x00", c.Sender, c.Text, c.Refs},
-		FieldText:   {c.RoomID, c.Room, c.Sender, "\x00other", c.Refs},
-		FieldImage:  {c.RoomID, c.Room, c.Sender, c.Text, append([]string{"other"}, c.Refs...)},
+		FieldSender: {c.RoomID, c.Room, "\x00", c.Text, c.Hook, c.Attachments},
+		FieldRoom:   {"other", "\x00", c.Sender, c.Text, c.Hook, c.Attachments},
+		FieldText:   {c.RoomID, c.Room, c.Sender, "\x00other", c.Hook, c.Attachments},
+		FieldImage:  {c.RoomID, c.Room, c.Sender, c.Text, c.Hook, append(photos("other"), c.Attachments...)},
 	} {
 		if payload(other) != payload(c) {
 			parts |= part
@@ -112,7 +119,7 @@ func revealed(level api.Level, c Content) (parts Fields) {
 }
 
 func TestEachLevelRevealsWhatItSays(t *testing.T) {
-	c := Content{"r", "Trip", "Ana", "hello", []string{"p"}}
+	c := Content{"r", "Trip", "Ana", "hello", false, photos("p")}
 	for _, level := range levels {
 		_, fields := Render(level, c, english)
 		require.Equal(t, fields, revealed(level, c), level)

@@ -25,6 +25,9 @@ type Schedule struct {
 	// Slot makes pushes leave only at its multiples since the Unix epoch. A
 	// device's pushes that share such a moment Fold.
 	Slot time.Duration
+	// Cover, which needs a Slot, gives every covered device exactly one push in
+	// each slot in which any of them has one due, whether or not that one rings.
+	Cover bool
 }
 
 // First returns when to first attempt one device's push for a message that was
@@ -59,6 +62,11 @@ func (s Schedule) InSlot(due, now time.Time) time.Time {
 	earliest := max(due.UnixNano(), now.Add(slotMargin).UnixNano())
 	slot := int64(s.Slot)
 	return time.Unix(0, (earliest+slot-1)/slot*slot)
+}
+
+// SlotOf returns the start of the slot that t is in.
+func (s Schedule) SlotOf(t time.Time) time.Time {
+	return time.Unix(0, t.UnixNano()/int64(s.Slot)*int64(s.Slot))
 }
 
 // Push is a message that may ring on a device.

@@ -2,34 +2,66 @@ package disclosure
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/hagaki/hagaki/api"
 )
 
 // words is a language's fixed phrases.
 type words struct {
-	newMessage string
-	onePhoto   string
-	manyPhotos string
+	newMessage, cover string
+	// hook goes before a hook's name.
+	hook string
+	// one and many describe attachments by their kind; mixed, those of several kinds.
+	one, many map[string]string
+	mixed     string
 	// These make the sample message.
 	room, text string
 }
 
-func wordsFor(locale string) words {
-	switch language, _, _ := strings.Cut(locale, "-"); language {
-	case "ja":
-		return words{"新しいメッセージ", "写真", "写真%d枚", "テスト", "メッセージはこのように表示されます。"}
-	case "ru":
-		return words{"Новое сообщение", "Фото", "%d фото", "Проверка", "Так будет выглядеть сообщение."}
-	default:
-		return words{"New message", "Photo", "%d photos", "Test", "This is how a message will look."}
-	}
+func byKind(image, video, audio, file string) map[string]string {
+	return map[string]string{api.KindImage: image, api.KindVideo: video, api.KindAudio: audio, api.KindFile: file}
 }
 
-func (w words) photos(count int) string {
-	if count == 1 {
-		return w.onePhoto
+var languages = map[string]words{
+	"en": {
+		newMessage: "New message", cover: "A cover notification, for privacy. It is not a message.", hook: "Hook: ",
+		one:   byKind("Photo", "Video", "Voice message", "File"),
+		many:  byKind("%d photos", "%d videos", "%d voice messages", "%d files"),
+		mixed: "%d attachments", room: "Test", text: "This is how a message will look.",
+	},
+	"ja": {
+		newMessage: "新しいメッセージ", cover: "プライバシー保護のためのダミー通知です。メッセージではありません。", hook: "フック: ",
+		one:   byKind("写真", "動画", "ボイスメッセージ", "ファイル"),
+		many:  byKind("写真%d枚", "動画%d本", "ボイスメッセージ%d件", "ファイル%d件"),
+		mixed: "添付%d件", room: "テスト", text: "メッセージはこのように表示されます。",
+	},
+	"ru": {
+		newMessage: "Новое сообщение", cover: "Маскирующее уведомление для приватности. Это не сообщение.", hook: "Вебхук: ",
+		one:   byKind("Фото", "Видео", "Голосовое сообщение", "Файл"),
+		many:  byKind("%d фото", "%d видео", "Голосовые сообщения: %d", "Файлы: %d"),
+		mixed: "Вложения: %d", room: "Проверка", text: "Так будет выглядеть сообщение.",
+	},
+}
+
+func wordsFor(locale string) words {
+	language, _, _ := strings.Cut(locale, "-")
+	if w, ok := languages[language]; ok {
+		return w
 	}
-	return fmt.Sprintf(w.manyPhotos, count)
+	return languages["en"]
+}
+
+func (w words) describe(attachments []Attachment) string {
+	kind := attachments[0].Kind
+	switch {
+	case len(attachments) == 1:
+		return w.one[kind]
+	case slices.ContainsFunc(attachments, func(a Attachment) bool { return a.Kind != kind }):
+		return fmt.Sprintf(w.mixed, len(attachments))
+	}
+	return fmt.Sprintf(w.many[kind], len(attachments))
 }
 
 // Sample returns a made-up message in a reader's language. It is in no room.

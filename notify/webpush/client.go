@@ -14,8 +14,8 @@ import (
 const (
 	// Timeout bounds one attempt, from the dial to the end of the answer.
 	Timeout = 10 * time.Second
-	// Concurrency is the most attempts that a caller should have open to one
-	// origin. That many connections are kept alive.
+	// Concurrency is the most attempts that a caller should have open to an
+	// origin that answers. That many connections are kept alive.
 	Concurrency = 32
 
 	maxAnswer = 16 << 10
@@ -34,13 +34,14 @@ const (
 	NotAllowed  Outcome = "not-allowed"
 )
 
-// Result is all that is kept of an attempt. The answer's body is never part of
-// it: a user chose the address, and must not be able to read from it.
+// Result is all that is kept of an attempt.
 type Result struct {
 	Outcome Outcome
 	// Code is the HTTP status, or 0 if no answer came.
 	Code       int
 	RetryAfter time.Duration
+	// Reason is the service's own word on a refusal. Redact it before it is shown.
+	Reason string
 	// Err says why no answer came. It may name the host, but never the path.
 	Err error
 }
@@ -91,8 +92,11 @@ func (c *Client) Do(req *http.Request) Result {
 		return Result{Outcome: Unreachable, Err: withoutAnswer(err)}
 	}
 	defer answer.Body.Close()
-	_, _ = io.CopyN(io.Discard, answer.Body, maxAnswer) // Reading it keeps the connection.
+	body, _ := io.ReadAll(io.LimitReader(answer.Body, maxAnswer)) // The status counts, even if the rest is cut off.
 	result := Result{Outcome: outcomeOf(answer.StatusCode), Code: answer.StatusCode}
+	if result.Outcome != Accepted {
+		result.Reason = reasonIn(answer, body)
+	}
 	if result.Outcome == Busy {
 		result.RetryAfter = retryAfter(answer.Header.Get("Retry-After"))
 	}

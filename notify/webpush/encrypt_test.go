@@ -86,10 +86,10 @@ func TestParseKeys(t *testing.T) {
 func TestVAPID(t *testing.T) {
 	key, err := NewVAPIDKey()
 	require.NoError(t, err)
-	v, err := NewVAPID(key, "mailto:ops@example.org")
+	v, err := NewVAPID(key)
 	require.NoError(t, err)
 	header := func(endpoint string, now time.Time) string {
-		req, err := v.Request(t.Context(), endpoint, rfcKeys(t), nil, now)
+		req, err := v.Request(t.Context(), "mailto:ops@example.org", endpoint, rfcKeys(t), nil, now)
 		require.NoError(t, err)
 		return req.Header.Get("Authorization")
 	}

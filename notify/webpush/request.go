@@ -16,8 +16,8 @@ import (
 
 // Request builds the Web Push request that carries payload. Neither its length
 // nor any header depends on the payload. There is no Topic, which would travel
-// in the clear.
-func (v *VAPID) Request(ctx context.Context, endpoint string, to Keys, payload []byte, now time.Time) (*http.Request, error) {
+// in the clear. Contact, a mailto: or https: URL, is who the service is told sent it.
+func (v *VAPID) Request(ctx context.Context, contact, endpoint string, to Keys, payload []byte, now time.Time) (*http.Request, error) {
 	body, err := Encrypt(to, payload, BodySize)
 	if err != nil {
 		return nil, err
@@ -26,7 +26,7 @@ func (v *VAPID) Request(ctx context.Context, endpoint string, to Keys, payload [
 	if err != nil {
 		return nil, err
 	}
-	authorization, err := v.authorization(Origin(req.URL), now)
+	authorization, err := v.authorization(parties{Origin(req.URL), contact}, now)
 	req.Header.Set("Authorization", authorization)
 	req.Header.Set("Content-Encoding", "aes128gcm")
 	req.Header.Set("TTL", "86400")
@@ -76,10 +76,14 @@ func NtfyRequest(ctx context.Context, endpoint, token string, m NtfyMessage) (*h
 	}
 	body.WriteString(strings.Repeat(" ", BodySize-body.Len()))
 	req, err := post(ctx, server, "application/json", body.Bytes())
-	if err == nil && token != "" {
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Firebase", "no") // Otherwise ntfy.sh hands the text to Google too.
+	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	return req, err
+	return req, nil
 }
 
 func post(ctx context.Context, address, contentType string, body []byte) (*http.Request, error) {

@@ -29,23 +29,25 @@ func NewVAPIDKey() ([]byte, error) {
 
 // VAPID is the server's identity towards push services.
 type VAPID struct {
-	key     *ecdsa.PrivateKey
-	public  string
-	contact string
+	key    *ecdsa.PrivateKey
+	public string
 
 	mu      sync.Mutex
 	period  time.Time
-	headers map[string]string // by origin, all of this period
+	headers map[parties]string // All are of this period.
 }
 
-// NewVAPID signs as contact, a mailto: or https: URL.
-func NewVAPID(private []byte, contact string) (*VAPID, error) {
+// parties are who a token is for, and who it is from.
+type parties struct{ origin, contact string }
+
+// NewVAPID signs with a key from NewVAPIDKey.
+func NewVAPID(private []byte) (*VAPID, error) {
 	key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), private)
 	if err != nil {
 		return nil, err
 	}
 	public, err := key.PublicKey.Bytes()
-	return &VAPID{key: key, public: encode(public), contact: contact}, err
+	return &VAPID{key: key, public: encode(public)}, err
 }
 
 // PublicKey is the applicationServerKey that browsers subscribe with.
@@ -53,16 +55,16 @@ func (v *VAPID) PublicKey() string { return v.public }
 
 // authorization returns the header for a push service. Its expiry follows a
 // fixed timetable, so that it does not tell when some message was sent.
-func (v *VAPID) authorization(origin string, now time.Time) (string, error) {
+func (v *VAPID) authorization(p parties, now time.Time) (string, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if period := now.Truncate(tokenRenewal); !period.Equal(v.period) {
-		v.period, v.headers = period, map[string]string{}
+		v.period, v.headers = period, map[parties]string{}
 	}
-	if header, ok := v.headers[origin]; ok {
+	if header, ok := v.headers[p]; ok {
 		return header, nil
 	}
-	claims, err := json.Marshal(map[string]any{"aud": origin, "exp": v.period.Add(tokenLife).Unix(), "sub": v.contact})
+	claims, err := json.Marshal(map[string]any{"aud": p.origin, "exp": v.period.Add(tokenLife).Unix(), "sub": p.contact})
 	if err != nil {
 		return "", err
 	}
@@ -75,6 +77,6 @@ func (v *VAPID) authorization(origin string, now time.Time) (string, error) {
 	signature := make([]byte, 64)
 	r.FillBytes(signature[:32])
 	s.FillBytes(signature[32:])
-	v.headers[origin] = "vapid t=" + signed + "." + encode(signature) + ", k=" + v.public
-	return v.headers[origin], nil
+	v.headers[p] = "vapid t=" + signed + "." + encode(signature) + ", k=" + v.public
+	return v.headers[p], nil
 }

@@ -21,6 +21,7 @@
             properties:
               level: { $ref: "#/components/schemas/Level" }
               locale: { type: string, description: A language tag. }
+              cover: { type: boolean, description: "Whether to take cover pushes, where the server sends them." }
     responses:
       "200":
         description: The settings.

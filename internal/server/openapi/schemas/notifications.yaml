@@ -11,7 +11,7 @@ Reason:
 Fields:
   description: What the notification gives away.
   type: array
-  items: { type: string, enum: [sender, room, text, image] }
+  items: { type: string, enum: [sender, room, text, image, file] }
 
 DeviceSettings:
   type: object
@@ -23,6 +23,19 @@ DeviceSettings:
     serverLevel: { $ref: "#/components/schemas/Level" }
     vapidKey: { type: string, description: "The `applicationServerKey` to subscribe with." }
     push: { oneOf: [{ $ref: "#/components/schemas/PushSummary" }, { type: "null" }] }
+    pushLost:
+      description: Why the device lost its push target without asking to.
+      type: string
+      enum: [target-gone, signed-out, moved]
+    cover:
+      description: Only where the server sends cover pushes.
+      type: object
+      required: [covered, among, pushesPerDay, slotSeconds]
+      properties:
+        covered: { type: boolean }
+        among: { type: integer, description: How many devices are covered. }
+        pushesPerDay: { type: integer, description: What each of them got in the last 24 hours. }
+        slotSeconds: { type: number }
 
 PushSummary:
   type: object
@@ -61,6 +74,7 @@ Outcome:
         [deleted, not-member, own-message, no-target, mentions-only, quiet-hours, already-read, level-none, signed-out]
     failure: { type: string, enum: [busy, unreachable, target-gone, rejected, not-allowed, expired] }
     code: { type: integer, description: The HTTP status that the push service gave. }
+    said: { type: string, description: "For a test push, the service's own reason for a refusal." }
 
 Decision:
   type: object

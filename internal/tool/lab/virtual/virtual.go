@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/tool/lab/finding"
 	"github.com/hagaki/hagaki/internal/tool/lab/scenario"
 	"github.com/hagaki/hagaki/notify/disclosure"
@@ -42,7 +43,7 @@ func id(kind string, n int) string { return fmt.Sprintf("%s%0*d", kind, 26-len(k
 func content(s *scenario.Scenario, m scenario.Message) disclosure.Content {
 	c := disclosure.Content{RoomID: id("room", m.Room), Room: s.Rooms[m.Room].Name, Sender: s.People[m.Sender].Name, Text: m.Text}
 	if m.Photo {
-		c.Refs = []string{id("photo", m.Conversation)}
+		c.Attachments = []disclosure.Attachment{{Ref: id("photo", m.Conversation), Kind: api.KindImage}}
 	}
 	return c
 }
@@ -63,7 +64,7 @@ type wire struct {
 func newWire() (w wire, err error) {
 	key, err := webpush.NewVAPIDKey()
 	if err == nil {
-		w.vapid, err = webpush.NewVAPID(key, baseURL)
+		w.vapid, err = webpush.NewVAPID(key)
 	}
 	if err == nil {
 		w.receiver, err = webpush.NewReceiver()
@@ -84,7 +85,7 @@ func (w wire) send(ctx context.Context, via scenario.Transport, n disclosure.Not
 	if via == scenario.Ntfy {
 		req, err = webpush.NtfyRequest(ctx, endpoint, "", webpush.NtfyMessage{Title: n.Title, Message: n.Body, Click: n.Navigate})
 	} else {
-		req, err = w.vapid.Request(ctx, endpoint, w.receiver.Keys, n.Payload(), now)
+		req, err = w.vapid.Request(ctx, baseURL, endpoint, w.receiver.Keys, n.Payload(), now)
 	}
 	if err != nil {
 		return request{}, err
