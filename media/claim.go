@@ -1,6 +1,7 @@
 package media
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -23,7 +24,8 @@ func Claim(tx *db.Tx, actorID, roomID, messageID string, refs []string) ([]api.A
 		return nil, nil
 	}
 	if len(refs) > MaxAttachments {
-		return nil, api.Errorf(api.CodeTooLarge, "A message may hold at most %d images.", MaxAttachments)
+		return nil, api.Errorf(api.CodeTooLarge, "A message may hold at most %d attachments.", MaxAttachments).
+			Because("too_many_attachments").WithLimit(MaxAttachments)
 	}
 	// Rows are locked in sorted order, so that two claims cannot wait for each other.
 	sorted := slices.Compact(slices.Sorted(slices.Values(refs)))
@@ -34,18 +36,19 @@ func Claim(tx *db.Tx, actorID, roomID, messageID string, refs []string) ([]api.A
 	now := time.Now().UnixMilli()
 	for _, ref := range sorted {
 		a := &attachments[slices.Index(refs, ref)]
-		tx.QueueEach(`SELECT ref, media_type, width, height FROM media_images
+		tx.QueueEach(`SELECT ref, media_type, width, height, duration_ms FROM media_images
 			WHERE ref = $1 AND actor_id = $2 AND state = 'ready' AND due_at > $3`+tx.ForUpdate(),
 			[]any{ref, actorID, now},
-			func(row db.Row) error { return row.Scan(&a.Ref, &a.MediaType, &a.Width, &a.Height) })
+			func(row db.Row) error { return row.Scan(&a.Ref, &a.MediaType, &a.Width, &a.Height, &a.DurationMs) })
 	}
 	if err := tx.Flush(); err != nil {
 		return nil, err
 	}
-	// One answer for every cause, so that it tells nothing of another person's image.
+	// One answer for every cause, so that it tells nothing of another person's upload.
 	if i := slices.Index(attachments, api.Attachment{}); i >= 0 {
 		return nil, api.Errorf(api.CodeAttachmentUnavailable,
-			"Image %d of %d is not an unsent upload of yours: it may have expired, or been sent already. Upload it again.", i+1, len(refs))
+			"Attachment %d of %d is not an unsent upload of yours: it may have expired, or been sent already. Upload it again.", i+1, len(refs)).
+			Because("attachment_expired")
 	}
 	for _, ref := range sorted {
 		tx.Queue(`UPDATE media_images SET state = 'claimed', room_id = $2, message_id = $3, due_at = NULL WHERE ref = $1`,
@@ -54,7 +57,7 @@ func Claim(tx *db.Tx, actorID, roomID, messageID string, refs []string) ([]api.A
 	return attachments, nil
 }
 
-// Release gives up a message's images. Nobody can read them once tx commits,
+// Release gives up a message's attachments. Nobody can read them once tx commits,
 // and their objects go as soon as the shelf answers.
 func Release(tx *db.Tx, messageID string) error {
 	_, err := condemn(tx, `message_id = $1`, messageID)
@@ -73,10 +76,36 @@ func ReleaseRoom(tx *db.Tx, roomID string) error {
 	return err
 }
 
-// condemn hands the images that meet an SQL condition to the sweeper, and
-// counts them. No image ever leaves the state that it sets.
+// Forget gives up what a deleted account has not sent, and its picture.
+func Forget(tx *db.Tx, actorID string) error {
+	if _, err := condemn(tx, `actor_id = $1 AND state <> 'claimed'`, actorID); err != nil {
+		return err
+	}
+	tx.Queue(`DELETE FROM media_archives WHERE actor_id = $1`, actorID)
+	return dropPortrait(tx, ofPerson, actorID)
+}
+
+// FileNames returns, by reference, the names of the files among refs. It asks no permission.
+func FileNames(q db.Querier, refs []string) (map[string]string, error) {
+	names := map[string]string{}
+	for _, ref := range refs {
+		var name string
+		switch err := q.QueryRow(`SELECT name FROM media_images WHERE ref = $1 AND name <> ''`, ref).Scan(&name); {
+		case err == nil:
+			names[ref] = name
+		case !errors.Is(err, db.ErrNoRows):
+			return nil, err
+		}
+	}
+	return names, nil
+}
+
+// condemn hands the rows that meet an SQL condition to the sweeper, and
+// counts them. No row ever leaves the state that it sets. A name goes at
+// once, with the text of its message.
 func condemn(tx *db.Tx, condition string, args ...any) (int64, error) {
-	count, err := tx.Exec(`UPDATE media_images SET state = 'deleting', room_id = NULL, message_id = NULL, due_at = 0
+	count, err := tx.Exec(`UPDATE media_images
+		SET state = 'deleting', name = '', room_id = NULL, message_id = NULL, portrait = NULL, portrait_of = NULL, due_at = 0
 		WHERE state <> 'deleting' AND `+condition, args...)
 	if count > 0 {
 		tx.Signal(sweepTopic, "")

@@ -23,7 +23,7 @@ func TestClaimKeepsOrderUpToTwenty(t *testing.T) {
 		}
 		_, err := f.claim("ana", "room", "m", refs...)
 		require.ErrorIs(t, err, &api.Error{Code: api.CodeTooLarge})
-		require.ErrorContains(t, err, "20 images")
+		require.ErrorContains(t, err, "20 attachments")
 
 		got, err := f.claim("ana", "room", "m", refs[:20]...)
 		require.NoError(t, err)
@@ -45,7 +45,7 @@ func TestARefusedClaimTakesNothing(t *testing.T) {
 		} {
 			_, err := f.claim("ana", "room", "m", good, bad)
 			require.ErrorIs(t, err, &api.Error{Code: api.CodeAttachmentUnavailable}, name)
-			assert.Regexp(t, `^Image 2 of 2 .* Upload it again\.$`, err.Error(), name)
+			assert.Regexp(t, `^Attachment 2 of 2 .* Upload it again\.$`, err.Error(), name)
 		}
 		_, err := f.claim("ana", "room", "m", good, good)
 		require.ErrorIs(t, err, &api.Error{Code: api.CodeInvalid})

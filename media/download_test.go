@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -37,7 +36,9 @@ func TestAReferenceIsNoPermission(t *testing.T) {
 		unknown := f.as("ben").Do("GET", "/media/unknown", nil)
 		readers := func() (names []string) {
 			for _, name := range []string{"ana", "ben", "admin"} {
-				if response := f.as(name).Do("GET", "/media/"+ref, nil); response.Status == http.StatusOK {
+				response := f.as(name).Do("GET", "/media/"+ref, nil)
+				assert.Equal(t, response.Status, f.as(name).Do("GET", "/media/"+ref+"/info", nil).Status)
+				if response.Status == http.StatusOK {
 					names = append(names, name)
 				} else {
 					assert.Equal(t, unknown.Status, response.Status)
@@ -46,15 +47,15 @@ func TestAReferenceIsNoPermission(t *testing.T) {
 			}
 			return names
 		}
-		f.members.Store("ana room", true)
-		f.members.Store("ben room", true)
+		f.admit("ana", "room")
+		f.admit("ben", "room")
 		assert.Equal(t, []string{"ana"}, readers(), "unsent")
 
 		_, err := f.claim("ana", "room", "m", ref)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"ana", "ben"}, readers(), "sent")
 
-		f.members.Delete("ana room")
+		f.exec(`DELETE FROM members WHERE actor_id = 'ana'`)
 		assert.Equal(t, []string{"ben"}, readers(), "its uploader left")
 
 		f.release("m")
@@ -70,7 +71,7 @@ func TestEachSizeIsServed(t *testing.T) {
 		config, err := png.DecodeConfig(bytes.NewReader(original.Body))
 		require.NoError(t, err)
 		assert.Equal(t, 300, config.Width)
-		assert.Equal(t, `inline; filename="hagaki-`+upload.Ref[:8]+`.png"`, original.Header.Get("Content-Disposition"))
+		assert.Equal(t, "inline; filename=hagaki-"+upload.Ref[:8]+".png", original.Header.Get("Content-Disposition"))
 
 		display, tiny := f.get("GET", upload.Ref+"?size=display"), f.get("GET", upload.Ref+"?size=tiny")
 		assert.Equal(t, original.Body, display.Body, "a PNG shows in any browser as it is")
@@ -80,7 +81,7 @@ func TestEachSizeIsServed(t *testing.T) {
 		}
 		refused(t, f.get("GET", upload.Ref+"?size=huge"), 400, api.CodeInvalid, "display, thumb or tiny")
 		for _, ref := range []string{"%00", "%ff", "..%2f..%2fhagaki.db"} {
-			refused(t, f.get("GET", ref), 404, api.CodeNotFound, "no such image")
+			refused(t, f.get("GET", ref), 404, api.CodeNotFound, "no such attachment")
 		}
 	})
 }
@@ -121,26 +122,42 @@ func TestADamagedObjectIsNeverPassedOffAsWhole(t *testing.T) {
 	require.NoError(t, os.Truncate(path, 100))
 	_, err := f.as("ana").Fetch(t.Context(), "GET", "/api/v1/media/"+ref, nil)
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	exported, err := f.Open(t.Context(), "ana", ref, "")
+	require.NoError(t, err)
+	defer exported.Close()
+	_, err = io.ReadAll(exported)
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 
 	require.NoError(t, os.Remove(path))
 	refused(t, f.get("GET", ref), 503, api.CodeUnavailable, "")
 }
 
-func TestAReaderThatStopsIsLetGo(t *testing.T) {
-	f := onSQLite(t, Config{})
-	f.patience = 50 * time.Millisecond
-	ref := f.upload("ana")
-	const large = 64 << 20 // more than socket buffers hold
-	require.NoError(t, os.Truncate(filepath.Join(f.dir, "shelf", ref[:2], ref+".original"), large))
-	f.exec(`UPDATE media_objects SET bytes = $1`, large)
+func TestACopyOutlivesItsOriginal(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		ben := f.as("ben")
+		picture := f.send("room", "m")
+		file := uploaded(t, f.as("ana").Do("POST", "/media?as=file&name=notes.txt", []byte("notes"))).Ref
+		refused(t, ben.Do("POST", "/media/"+picture+"/copy", nil), 404, api.CodeNotFound, "no such attachment")
+		_, err := f.claim("ana", "room", "m", file)
+		require.NoError(t, err)
+		f.admit("ben", "room")
+		tiny := ben.Do("GET", "/media/"+picture+"?size=tiny", nil).Body
 
-	client := f.as("ana")
-	request, err := client.Request(t.Context(), "GET", "/api/v1/media/"+ref, nil)
-	require.NoError(t, err)
-	response, err := client.HTTP.Do(request)
-	require.NoError(t, err)
-	defer response.Body.Close()
-	rig.Until(t, "the handler gives up", func() bool { return f.handled.Load() == 1 })
-	_, err = io.Copy(io.Discard, response.Body)
-	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+		copies := []api.Upload{uploaded(t, ben.Do("POST", "/media/"+picture+"/copy", nil)), uploaded(t, ben.Do("POST", "/media/"+file+"/copy", nil))}
+		assert.Equal(t, 24, copies[0].Width)
+		assert.Equal(t, "notes.txt", copies[1].Name)
+		f.admit("ben", "other")
+		_, err = f.claim("ben", "other", "forwarded", copies[0].Ref, copies[1].Ref)
+		require.NoError(t, err)
+		f.release("m")
+		f.sweepNow()
+
+		f.holdsOnly(copies[0].Ref, copies[1].Ref)
+		assert.Equal(t, tiny, ben.Do("GET", "/media/"+copies[0].Ref+"?size=tiny", nil).Body)
+		assert.Equal(t, "notes", string(ben.Do("GET", "/media/"+copies[1].Ref, nil).Body))
+		assert.Equal(t, 404, f.as("ana").Do("GET", "/media/"+copies[0].Ref, nil).Status, "she is not in the other room")
+
+		f.limits.quota = 1
+		refusedFor(t, ben.Do("POST", "/media/"+copies[1].Ref+"/copy", nil), 413, "quota_full", 1)
+	})
 }

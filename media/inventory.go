@@ -21,6 +21,9 @@ func Tables() []db.Table {
 	return []db.Table{
 		{Name: "media_images", Kept: live},
 		{Name: "media_objects", Kept: ofLive},
+		{Name: "media_jobs", Kept: ofLive},
+		{Name: "media_uploads", Kept: db.NoRow},
+		{Name: "media_archives", Kept: db.NoRow},
 		{Name: "media_uploaders", Kept: db.NoRow},
 		{Name: "media_holds", Kept: db.NoRow},
 	}
@@ -108,9 +111,7 @@ func MakeWay(backup db.Querier, to *db.Tx) error {
 	}
 	to.Queue(`UPDATE media_images SET state = 'replaced'`)
 	for _, ref := range left {
-		scrap := newRef()
-		insertScrap(to, scrap, "deleting", 0)
-		to.Queue(`UPDATE media_objects SET ref = $2 WHERE ref = $1`, ref, scrap)
+		to.Queue(`UPDATE media_objects SET ref = $2 WHERE ref = $1`, ref, newScrap(to))
 	}
 	to.Queue(`DELETE FROM media_images WHERE state = 'replaced'`)
 	for _, table := range Tables()[2:] {

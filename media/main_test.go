@@ -2,12 +2,16 @@ package media
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"sync"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -22,6 +26,7 @@ import (
 	"github.com/hagaki/hagaki/internal/httpx"
 	"github.com/hagaki/hagaki/internal/test/dbtest"
 	"github.com/hagaki/hagaki/internal/test/rig"
+	"github.com/hagaki/hagaki/internal/test/testenv"
 	"github.com/hagaki/hagaki/media/picture"
 	"github.com/hagaki/hagaki/media/shelf"
 )
@@ -37,15 +42,13 @@ var (
 )
 
 // fixture is a Service on a folder shelf that a test can break. A bearer token
-// is taken for an actor ID, and the members of every room are those in members.
+// is taken for an actor ID. Nothing runs in the background.
 type fixture struct {
 	*Service
-	t       *testing.T
-	dir     string
-	url     string
-	faulty  *faultyShelf
-	members sync.Map
-	handled atomic.Int64 // requests
+	t      *testing.T
+	dir    string
+	url    string
+	faulty *faultyShelf
 }
 
 func each(t *testing.T, test func(*testing.T, *fixture)) {
@@ -63,22 +66,20 @@ func onSQLite(t *testing.T, cfg Config) *fixture {
 func start(t *testing.T, d *db.DB, dir string, cfg Config) *fixture {
 	f := &fixture{t: t, dir: dir}
 	var err error
-	f.Service, err = New(t.Context(), d, httpx.Env{}.WithDefaults(), cfg, dir, func(_ context.Context, actorID, roomID string) (bool, error) {
-		_, member := f.members.Load(actorID + " " + roomID)
-		return member, nil
-	})
+	cfg.FFmpeg = cmp.Or(cfg.FFmpeg, "off")
+	env := httpx.Env{}.WithDefaults()
+	f.Service, err = New(t.Context(), d, env, cfg, dir)
 	require.NoError(t, err)
 	f.faulty = &faultyShelf{Shelf: f.shelf}
 	f.shelf = f.faulty
 
 	router := chi.NewRouter()
-	router.Use(httpx.Linger)
+	router.Use(env.Guard(), httpx.Linger)
 	f.Routes(router)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		actorID := r.Header.Get("Authorization")[len("Bearer "):]
 		r = r.WithContext(auth.With(r.Context(), auth.Session{ActorID: actorID, Admin: actorID == "admin"}))
 		http.StripPrefix("/api/v1", router).ServeHTTP(w, r)
-		f.handled.Add(1)
 	}))
 	t.Cleanup(server.Close)
 	f.url = server.URL
@@ -107,10 +108,15 @@ func (f *fixture) claim(actorID, roomID, messageID string, refs ...string) (atta
 	return attachments, refusal
 }
 
+func (f *fixture) admit(actorID, roomID string) {
+	f.t.Helper()
+	f.exec(`INSERT INTO members (room_id, actor_id, role, joined_seq, seen) VALUES ($1, $2, 'member', 0, 0) ON CONFLICT DO NOTHING`, roomID, actorID)
+}
+
 // send returns the ref of an image that ana, a member of the room, has sent to it.
 func (f *fixture) send(roomID, messageID string) string {
 	f.t.Helper()
-	f.members.Store("ana "+roomID, true)
+	f.admit("ana", roomID)
 	ref := f.upload("ana")
 	_, err := f.claim("ana", roomID, messageID, ref)
 	require.NoError(f.t, err)
@@ -132,6 +138,7 @@ func (f *fixture) exec(query string, args ...any) {
 func (f *fixture) pass(ms int64) {
 	f.t.Helper()
 	f.exec(`UPDATE media_images SET due_at = due_at - $1`, ms)
+	f.exec(`UPDATE media_jobs SET due_at = due_at - $1`, ms)
 }
 
 func (f *fixture) rows() []string {
@@ -163,6 +170,42 @@ func (f *fixture) holdsOnly(refs ...string) {
 func (f *fixture) sweepNow() {
 	f.t.Helper()
 	require.NoError(f.t, f.sweep(f.t.Context()))
+}
+
+// settle sweeps, also what needs a second removal.
+func (f *fixture) settle() {
+	f.t.Helper()
+	f.sweepNow()
+	f.pass(settling.Milliseconds())
+	f.sweepNow()
+}
+
+// uploaded returns the upload in an answer that must be a success.
+func uploaded(t *testing.T, response rig.Response) (upload api.Upload) {
+	t.Helper()
+	require.Equal(t, http.StatusCreated, response.Status, "%s", response.Body)
+	require.NoError(t, json.Unmarshal(response.Body, &upload))
+	return upload
+}
+
+func noise(size int) []byte {
+	data := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return data
+}
+
+func sample(t *testing.T, folder, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(testenv.Samples(t, folder), name))
+	require.NoError(t, err)
+	return data
+}
+
+func refusedFor(t *testing.T, response rig.Response, status int, reason string, limit int64) {
+	t.Helper()
+	require.Equal(t, status, response.Status, "%.200s", response.Body)
+	assert.Equal(t, reason, response.Failure().Reason)
+	assert.Equal(t, limit, response.Failure().Limit)
 }
 
 func refused(t *testing.T, response rig.Response, status int, code api.Code, message string) {

@@ -2,10 +2,10 @@ package media
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hagaki/hagaki/internal/bell"
-
 	"github.com/hagaki/hagaki/internal/db"
 )
 
@@ -19,9 +19,8 @@ const (
 	settling = time.Minute
 )
 
-// Run removes deleted and expired images from the shelf until ctx ends.
-func (s *Service) Run(ctx context.Context) {
-	defer s.shelf.Close()
+// keepSweeping removes what is deleted or expired from the shelf until ctx ends.
+func (s *Service) keepSweeping(ctx context.Context) {
 	wake := bell.New()
 	defer s.db.Subscribe(sweepTopic, wake.Hear)()
 	failing := false
@@ -31,9 +30,9 @@ func (s *Service) Run(ctx context.Context) {
 		case ctx.Err() != nil:
 			return
 		case err != nil && !failing:
-			s.log.Warn("cannot remove deleted images yet; they stay refused, and the sweeper keeps trying", "error", err)
+			s.log.Warn("cannot remove deleted attachments yet; they stay refused, and the sweeper keeps trying", "error", err)
 		case err == nil && failing:
-			s.log.Info("deleted images are being removed again")
+			s.log.Info("deleted attachments are being removed again")
 		}
 		failing = err != nil
 		if !wake.Wait(ctx, s.sweepEvery) {
@@ -48,8 +47,12 @@ func resume(ctx context.Context, d *db.DB) error {
 	if d.Postgres() {
 		return nil
 	}
-	_, err := d.Exec(ctx, `UPDATE media_images SET due_at = 0 WHERE due_at IS NOT NULL AND state IN ('uploading', 'deleting')`)
-	return err
+	return d.Write(ctx, func(tx *db.Tx) error {
+		tx.Queue(`UPDATE media_images SET due_at = 0 WHERE due_at > 0 AND state IN ('uploading', 'deleting')`)
+		// A job that keeps failing may be what ends the process.
+		tx.Queue(`UPDATE media_jobs SET due_at = 0 WHERE due_at > 0 AND attempts < 3`)
+		return nil
+	})
 }
 
 // sweep works until nothing is due or something fails.
@@ -70,15 +73,15 @@ func (s *Service) sweep(ctx context.Context) error {
 	}
 }
 
-// leased is a deleting image that this node is to remove.
+// leased is a deleting row that this node is to remove.
 type leased struct {
 	ref        string
 	unfinished bool
 }
 
 func (s *Service) lease(ctx context.Context) (batch []leased, err error) {
-	// Expiry commits before the holds are read. So if a backup's snapshot has an
-	// image that is not deleting, the lease below sees that backup's hold.
+	// Expiry commits before the holds are read. So if a backup's snapshot has a
+	// row that is not deleting, the lease below sees that backup's hold.
 	if err := s.db.Write(ctx, func(tx *db.Tx) error {
 		_, err := condemn(tx, `ref IN (SELECT ref FROM media_images WHERE due_at <= $1 AND state <> 'deleting'`+tx.SkipLocked()+`)`, after(0))
 		return err
@@ -90,8 +93,8 @@ func (s *Service) lease(ctx context.Context) (batch []leased, err error) {
 			`SELECT ref, unfinished FROM media_images
 			WHERE due_at <= $1 AND state = 'deleting' AND NOT EXISTS (SELECT 1 FROM media_holds WHERE expires_at > $1)
 			ORDER BY due_at LIMIT $2`+tx.SkipLocked(), after(0), sweepBatch)
-		for _, image := range batch {
-			postpone(tx, image.ref, sweepLease)
+		for _, row := range batch {
+			postpone(tx, row.ref, sweepLease)
 		}
 		return err
 	})
@@ -103,14 +106,14 @@ func postpone(tx *db.Tx, ref string, by time.Duration) {
 }
 
 // removeBatch removes the objects of a batch up to the first failure, and
-// records what became of each image.
+// records what became of each row.
 func (s *Service) removeBatch(ctx context.Context, batch []leased) error {
 	leaseCtx, cancel := context.WithTimeout(ctx, sweepLease)
 	defer cancel()
 	var failure error
 	done := 0
 	for ; done < len(batch); done++ {
-		if failure = s.removeObjects(leaseCtx, batch[done].ref); failure != nil {
+		if failure = s.removeObjects(leaseCtx, batch[done]); failure != nil {
 			break
 		}
 	}
@@ -118,16 +121,16 @@ func (s *Service) removeBatch(ctx context.Context, batch []leased) error {
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	err := s.db.Write(ctx, func(tx *db.Tx) error {
-		for i, image := range batch {
+		for i, row := range batch {
 			switch {
 			case i > done:
-				postpone(tx, image.ref, 0)
+				postpone(tx, row.ref, 0)
 			case i == done: // Behind the others, so that an object which never goes holds up none.
-				postpone(tx, image.ref, s.sweepEvery)
-			case image.unfinished: // The row stays for a second removal.
-				tx.Queue(`UPDATE media_images SET unfinished = FALSE, due_at = $2 WHERE ref = $1`, image.ref, after(settling))
+				postpone(tx, row.ref, s.sweepEvery)
+			case row.unfinished: // The row stays for a second removal.
+				tx.Queue(`UPDATE media_images SET unfinished = FALSE, due_at = $2 WHERE ref = $1`, row.ref, after(settling))
 			default:
-				tx.Queue(`DELETE FROM media_images WHERE ref = $1`, image.ref)
+				tx.Queue(`DELETE FROM media_images WHERE ref = $1`, row.ref)
 				tx.AfterCommit(s.swept.Inc)
 			}
 		}
@@ -139,14 +142,22 @@ func (s *Service) removeBatch(ctx context.Context, batch []leased) error {
 	return failure
 }
 
-func (s *Service) removeObjects(ctx context.Context, ref string) error {
-	keys, err := db.Column[string](s.db.With(ctx), `SELECT shelf_key FROM media_objects WHERE ref = $1`, ref)
+func (s *Service) removeObjects(ctx context.Context, row leased) error {
+	keys, err := db.Column[string](s.db.With(ctx), `SELECT shelf_key FROM media_objects WHERE ref = $1`, row.ref)
 	if err != nil {
 		return err
 	}
-	for _, key := range keys {
-		if err := s.shelf.Delete(ctx, key); err != nil {
-			return shelfFailed(err)
+	for some := range slices.Chunk(keys, sweepBatch) {
+		for _, key := range some {
+			if err := s.shelf.Delete(ctx, key); err != nil {
+				return shelfFailed(err)
+			}
+		}
+		// The parts of a large upload may take more than one lease.
+		if len(some) == sweepBatch && !row.unfinished {
+			if _, err := s.db.Exec(ctx, `DELETE FROM media_objects WHERE ref = $1 AND shelf_key`+s.db.In("$2"), row.ref, db.List(some)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

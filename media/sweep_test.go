@@ -3,6 +3,7 @@ package media
 import (
 	"bytes"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"testing"
@@ -13,8 +14,9 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/test/dbtest"
 	"github.com/hagaki/hagaki/internal/test/rig"
-	"github.com/hagaki/hagaki/media/picture"
+	"github.com/hagaki/hagaki/media/format"
 )
 
 func TestUnsentUploadsGoAfterADay(t *testing.T) {
@@ -109,18 +111,18 @@ func TestAWriteThatLandsAfterItsUploadFailedIsRemovedToo(t *testing.T) {
 // Each case stops after one step of an upload or a removal, as a dead node does.
 func TestACrashAtAnyStepLeavesNoOrphan(t *testing.T) {
 	const ref = "crashed"
-	rendition := picture.Rendition{MediaType: "image/png", Data: small}
-	objects := objectsOf(ref, &picture.Result{Original: rendition, Thumb: rendition})
+	content := format.InMemory(small)
+	w := write{ref: "target", payer: "ana", forms: []format.Form{format.FormOf("a", "", content), format.FormOf("b", "", content)}}
+	objects := []object{{size: "a", key: "cr/a", bytes: content.Size()}, {size: "b", key: "cr/b", bytes: content.Size()}}
 	ctx := t.Context()
 	steps := []func(*fixture) error{
-		func(f *fixture) error { return f.reserve(ctx, "ana", api.Attachment{Ref: ref}, objects) },
-		func(f *fixture) error { return f.put(ctx, objects[:1]) },
-		func(f *fixture) error { return f.put(ctx, objects[1:]) },
-		func(f *fixture) error { return f.markReady(ctx, ref) },
+		func(f *fixture) error { return f.stage(ctx, ref, w, objects, 1) },
+		func(f *fixture) error { return f.put(ctx, w.forms[:1], objects[:1], &promise{}) },
+		func(f *fixture) error { return f.put(ctx, w.forms[1:], objects[1:], &promise{}) },
 		func(f *fixture) error { f.abandon(ctx, ref); return nil },
 		func(f *fixture) error { _, err := f.lease(ctx); return err },
 		func(f *fixture) error { return f.shelf.Delete(ctx, objects[0].key) },
-		func(f *fixture) error { return f.removeObjects(ctx, ref) },
+		func(f *fixture) error { return f.removeObjects(ctx, leased{ref: ref}) },
 	}
 	each(t, func(t *testing.T, f *fixture) {
 		claimed := f.send("room", "m")
@@ -144,7 +146,7 @@ func TestAnUploadThatTheSweeperTookNeverBecomesReady(t *testing.T) {
 		f.faulty.on(func(call, _ string) (err error) {
 			if call == "put" {
 				once.Do(func() {
-					f.pass(storeLimit.Milliseconds())
+					f.pass(writeLimit(0).Milliseconds())
 					err = f.sweep(t.Context())
 				})
 			}
@@ -230,5 +232,43 @@ func TestAHoldDelaysRemovalButNotRefusal(t *testing.T) {
 		f.exec(`UPDATE media_holds SET expires_at = $1`, after(0))
 		f.sweepNow()
 		f.holdsOnly()
+	})
+}
+
+func TestARestoreLeavesNoOrphan(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		kept := f.send("room", "m")
+		f.send("room", "after the backup")
+		f.patch(f.begin(10, ""), 0, []byte("half"))
+		// The backup knows the attachment, but not its thumbnail.
+		backup := dbtest.Open(t, db.Config{Dir: t.TempDir()})
+		key := kept[:2] + "/" + kept + ".original"
+		restore := func(tx *db.Tx) error {
+			tx.Queue(`INSERT INTO media_images (ref, actor_id, state, media_type, width, height, bytes, unfinished)
+				VALUES ($1, 'ana', 'claimed', 'image/png', 1, 1, 1, FALSE)`, kept)
+			insertObjects(tx, kept, []object{{size: format.Original, key: key}})
+			return nil
+		}
+		require.NoError(t, backup.Write(t.Context(), restore))
+		require.NoError(t, f.db.Write(t.Context(), func(tx *db.Tx) error {
+			return errors.Join(MakeWay(backup.With(t.Context()), tx), restore(tx))
+		}))
+		f.sweepNow()
+		f.holdsOnly(kept)
+		assert.Equal(t, []string{key}, f.objects())
+	})
+}
+
+func TestADeletedAccountLeavesOnlyWhatItSent(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		sent, others := f.send("room", "m"), f.upload("ben")
+		f.upload("ana")
+		f.patch(f.begin(10, ""), 0, []byte("half"))
+		portrait := f.upload("ana")
+		require.NoError(t, f.db.Write(t.Context(), func(tx *db.Tx) error {
+			return errors.Join(claimPortrait(tx, subject{kind: ofPerson, id: "ana"}, "ana", portrait), Forget(tx, "ana"))
+		}))
+		f.sweepNow()
+		f.holdsOnly(sent, others)
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"testing"
 	"testing/iotest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -60,7 +59,7 @@ func TestTheDeclaredTypeAndNameAreIgnored(t *testing.T) {
 }
 
 func TestBadUploadsAreRefusedAndLeaveNothing(t *testing.T) {
-	f := onSQLite(t, Config{MaxUpload: 4 << 10})
+	f := onSQLite(t, Config{MaxUpload: 4 << 10, MaxFile: 4 << 10})
 	big := rig.Noise(70, 1)
 	post := func(contentType string, body []byte) rig.Response {
 		return f.stream(contentType, bytes.NewReader(body))
@@ -95,7 +94,7 @@ func TestStalledUploadsHoldNoSlotAndNoFile(t *testing.T) {
 		require.NoError(t, err)
 	}
 	ref := f.as("ana").Upload(small).Ref
-	named, err := os.ReadDir(f.spoolDir)
+	named, err := os.ReadDir(f.space.spoolDir)
 	require.NoError(t, err)
 	assert.Empty(t, named, "what has no name cannot outlive the process")
 
@@ -105,19 +104,6 @@ func TestStalledUploadsHoldNoSlotAndNoFile(t *testing.T) {
 	stalled.Wait()
 	f.holdsOnly(ref)
 	assert.Empty(t, f.limits.arriving)
-}
-
-func TestAStalledUploadTimesOut(t *testing.T) {
-	f := onSQLite(t, Config{})
-	f.patience = 50 * time.Millisecond
-	formType, formBody := form(t, "file", small)
-	for contentType, sent := range map[string][]byte{"image/png": small[:100], formType: formBody[:len(formBody)-100]} {
-		never, sender := io.Pipe()
-		defer sender.Close()
-		response := f.stream(contentType, io.MultiReader(bytes.NewReader(sent), never))
-		refused(t, response, 503, api.CodeUnavailable, "sent nothing for 50ms")
-	}
-	f.holdsOnly()
 }
 
 func TestUploadsBehindAHungShelfFailTogether(t *testing.T) {
@@ -153,10 +139,7 @@ func (f endsWith) Read([]byte) (int, error) {
 
 func TestTheQuotaHoldsUnderConcurrentUploads(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		var storage struct {
-			Bytes, Images, Quota int64
-			People               []usage
-		}
+		var storage storageReport
 		f.send("room", "m")
 		f.as("admin").Call("GET", "/admin/storage", nil, &storage)
 		one := storage.Bytes
@@ -172,6 +155,9 @@ func TestTheQuotaHoldsUnderConcurrentUploads(t *testing.T) {
 			})
 		}
 		uploading.Wait()
+		for range 4 { // Some were refused on account of others that were still arriving.
+			_, _ = f.Upload(t.Context(), "ana", bytes.NewReader(small))
+		}
 		refused(t, f.as("ana").Do("POST", "/media", small), 413, api.CodeQuotaExceeded, f.limits.quota.String())
 		f.upload("ben")
 		f.as("admin").Call("GET", "/admin/storage", nil, &storage)

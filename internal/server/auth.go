@@ -6,6 +6,7 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/door"
+	"github.com/hagaki/hagaki/media"
 	"github.com/hagaki/hagaki/notify"
 )
 
@@ -27,7 +28,7 @@ func (s *Server) openDoor(context.Context) error {
 		Accounts:           s.auth,
 		Provider:           provider,
 		CertificateTrouble: s.certificateTrouble,
-		Forget:             []func(*db.Tx, string) error{},
+		Forget:             []func(*db.Tx, string) error{media.Forget},
 	})
 	s.mounts = append(s.mounts, func(r routers) {
 		provider.PublicRoutes(r.public)

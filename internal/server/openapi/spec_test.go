@@ -49,7 +49,8 @@ func load(t *testing.T, basePath string) *spec {
 			}
 			route := strings.ToUpper(method) + " " + pattern
 			s.routes = append(s.routes, route)
-			s.mux.Handle(route, http.NotFoundHandler())
+			// The method goes in the path, since to a ServeMux a GET is a HEAD too.
+			s.mux.Handle("/"+strings.ToUpper(method)+pattern, http.NotFoundHandler())
 			for status := range s.at("paths", pattern, method, "responses") {
 				if status != "default" {
 					s.unseen[route+" "+status] = true
@@ -129,11 +130,12 @@ func (s *spec) checkBody(header http.Header, body []byte, keys ...string) error 
 }
 
 func (s *spec) check(r *http.Request, sent []byte, resp *http.Response, answer []byte) error {
-	_, route := s.mux.Handler(r)
-	if route == "" {
+	_, matched := s.mux.Handler(&http.Request{URL: &url.URL{Path: "/" + r.Method + r.URL.Path}})
+	if matched == "" {
 		return errors.New("the document lacks this route")
 	}
-	method, pattern, _ := strings.Cut(route, " ")
+	method, pattern := r.Method, strings.TrimPrefix(matched, "/"+r.Method)
+	route := method + " " + pattern
 	keys := func(rest ...string) []string {
 		return append([]string{"paths", pattern, strings.ToLower(method)}, rest...)
 	}

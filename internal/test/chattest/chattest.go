@@ -15,7 +15,6 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/chat"
 	"github.com/hagaki/hagaki/chat/live"
-	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 	"github.com/hagaki/hagaki/internal/test/authtest"
@@ -48,11 +47,7 @@ func StartIn(t testing.TB, cfg db.Config, env httpx.Env, prepare ...func(*Node))
 	env = env.WithDefaults()
 	d := dbtest.Open(t, cfg)
 	sessions := auth.New(d, env, nil)
-	mayRead := func(ctx context.Context, actorID, roomID string) (bool, error) {
-		role, err := roomlog.Role(d.With(ctx), roomID, actorID)
-		return role != "", err
-	}
-	store, err := media.New(t.Context(), d, env, media.Config{DecodeMemory: 1 << 30, MaxUpload: 1 << 20}, cfg.Dir, mayRead)
+	store, err := media.New(t.Context(), d, env, media.Config{DecodeMemory: 1 << 30, MaxUpload: 1 << 20}, cfg.Dir)
 	require.NoError(t, err)
 	n := &Node{Chat: chat.New(d, env, store), DB: d, T: t, Config: cfg}
 	n.Hub = live.New(d, env, sessions, n.Chat)

@@ -26,7 +26,8 @@ func TestAShelfThatIsDownDelaysOnlyRemoval(t *testing.T) {
 	t.Parallel()
 	minio := testenv.StartMinIO(t)
 	s := storage{t: t, data: t.TempDir(), s3: minio.S3}
-	node := rig.Start(t, s.flags()...)
+	metrics := testenv.FreeAddress(t)
+	node := rig.Start(t, s.flags("--metrics-listen", metrics)...)
 	ana := node.Person("ana")
 	room := ana.CreateRoom("trip")
 	kept, deleted := ana.Upload(rig.Noise(32, 1)).Ref, ana.Upload(rig.Noise(32, 2)).Ref
@@ -40,9 +41,12 @@ func TestAShelfThatIsDownDelaysOnlyRemoval(t *testing.T) {
 	}
 	assert.Equal(t, 503, ana.Do("GET", "/media/"+kept, nil).Status)
 	assert.Equal(t, 503, ana.Do("POST", "/media", rig.Noise(32, 3)).Status)
-	assert.Equal(t, 503, ana.Get("/readyz").Status)
+	ready := ana.Get("/readyz")
+	assert.Equal(t, 200, ready.Status, "or a balancer would stop text too")
+	assert.Contains(t, string(ready.Body), "The shelf does not answer")
+	assert.Contains(t, string(rig.Stranger(t, "http://"+metrics).Get("/metrics").Body), "hagaki_shelf_up 0")
 
-	second := s.run("serve", "--listen", "127.0.0.1:0")
+	second := storage{t: t, data: t.TempDir(), s3: minio.S3}.run("serve", "--listen", "127.0.0.1:0")
 	assert.Equal(t, 1, second.Code)
 	assert.Contains(t, second.Stderr, "connection refused")
 	assert.Contains(t, second.Stderr, "check that the server is running, and that --s3-endpoint")
@@ -50,6 +54,7 @@ func TestAShelfThatIsDownDelaysOnlyRemoval(t *testing.T) {
 	minio.Start()
 	s.awaitShelved(kept)
 	assert.Equal(t, 200, ana.Do("GET", "/media/"+kept, nil).Status)
+	assert.Contains(t, string(rig.Stranger(t, "http://"+metrics).Get("/metrics").Body), "hagaki_shelf_up 1")
 }
 
 func TestAHungShelfIsRetryableWhileChatGoesOn(t *testing.T) {

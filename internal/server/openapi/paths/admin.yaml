@@ -133,23 +133,3 @@
     responses:
       "204": { description: Done. }
       default: { $ref: "#/components/responses/Failure" }
-
-/api/v1/admin/storage:
-  get:
-    operationId: getStorage
-    tags: [admin]
-    summary: Read how much the images take
-    responses:
-      "200":
-        description: "In all, and for each person."
-        content:
-          application/json:
-            schema:
-              type: object
-              required: [bytes, images, quota, people]
-              properties:
-                bytes: { type: integer }
-                images: { type: integer }
-                quota: { type: integer, description: "Bytes allowed to each person, or 0 for no limit." }
-                people: { type: array, items: { $ref: "#/components/schemas/StorageUse" } }
-      default: { $ref: "#/components/responses/Failure" }

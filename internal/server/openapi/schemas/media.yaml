@@ -32,7 +32,7 @@ Upload:
       description: "The kinds of metadata that went, such as `location`."
 
 Size:
-  description: Fits 256 px, fits 800 px, or a full view that any browser shows. Without one, the cleaned original.
+  description: Fits 256 px, fits 800 px, or a full view that any browser shows. Without one, the cleaned original. A video's `tiny` and `thumb` are its poster.
   type: string
   enum: [tiny, thumb, display]
 
@@ -43,3 +43,41 @@ StorageUse:
     actorId: { $ref: "#/components/schemas/ActorId" }
     bytes: { type: integer }
     images: { type: integer }
+
+Storage:
+  type: object
+  required: [bytes, images, unfinished, quota, people, disk]
+  properties:
+    bytes: { type: integer }
+    images: { type: integer, description: "How many attachments, of any kind." }
+    unfinished: { type: integer, description: The share of `bytes` that uploads under way have taken. }
+    quota: { type: integer, description: "Bytes allowed to each person, or 0 for no limit." }
+    people: { type: array, items: { $ref: "#/components/schemas/StorageUse" } }
+    disk:
+      description: "This node's data disk, in bytes."
+      type: object
+      required: [total, free, reserve, room, low]
+      properties:
+        total: { type: integer }
+        free: { type: integer }
+        reserve: { type: integer, description: What uploads leave to the database. }
+        room: { type: integer, description: What uploads may still take. }
+        low: { type: boolean, description: "The room is under a tenth of the disk, and under 10 GiB." }
+
+MediaLimits:
+  type: object
+  required: [maxUpload, maxFile, maxAttachments, quota, used, room, posters]
+  properties:
+    maxUpload: { type: integer, description: The most bytes of a picture. }
+    maxFile: { type: integer, description: The most bytes of a clip or a file. }
+    maxAttachments: { type: integer, description: In one message. }
+    quota: { type: integer, description: 0 for none. }
+    used: { type: integer }
+    room: { type: integer, description: The largest file that the quota and the server's disk allow now. }
+    posters: { type: boolean, description: The server makes the posters of videos. }
+
+PictureChoice:
+  type: object
+  required: [ref]
+  properties:
+    ref: { type: string, description: An unsent picture of the caller's. }
