@@ -18,7 +18,7 @@ func TestUploadsWaitForRoom(t *testing.T) {
 	const uploads, roomForTwo = 50, 10 << 20
 	for budget, most := range map[int64]int{roomForTwo: 2, defaultBudget: maxWorkers * placesPerWorker} {
 		synctest.Test(t, func(t *testing.T) {
-			p, stored := New(budget), make(chan struct{})
+			p, stored := New(budget, nil), make(chan struct{})
 			var kept atomic.Int64
 			var group errgroup.Group
 			for range uploads {
@@ -44,7 +44,7 @@ func TestUploadsWaitForRoom(t *testing.T) {
 
 func TestAnAbandonedUploadLeavesTheQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		data, p := jpegOf(t, card(32, 32, false)), New(defaultBudget)
+		data, p := jpegOf(t, card(32, 32, false)), New(defaultBudget, nil)
 		require.True(t, p.memory.TryAcquire(defaultBudget))
 		ctx, abandon := context.WithCancel(t.Context())
 		var group errgroup.Group
@@ -62,7 +62,7 @@ func TestAnAbandonedUploadLeavesTheQueue(t *testing.T) {
 }
 
 func TestKeepsErrorIsReturned(t *testing.T) {
-	data, p, full := jpegOf(t, card(32, 32, false)), New(defaultBudget), errors.New("the shelf is full")
+	data, p, full := jpegOf(t, card(32, 32, false)), New(defaultBudget, nil), errors.New("the shelf is full")
 	err := p.Process(t.Context(), bytes.NewReader(data), int64(len(data)), func(*Result) error { return full })
 	require.ErrorIs(t, err, full)
 	assert.True(t, p.memory.TryAcquire(defaultBudget))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hagaki/hagaki/media/picture/container"
 	"github.com/hagaki/hagaki/media/picture/icc"
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 const (
@@ -41,7 +42,7 @@ func animationMemory(f *container.File) int64 {
 	if !reanimates(f) {
 		return 0
 	}
-	return childMemory + (frameMemory*int64(f.Frames)+deepCodecMemory)*pixels(frameSize(f))
+	return 2*childMemory + (frameMemory*int64(f.Frames)+deepCodecMemory)*pixels(frameSize(f))
 }
 
 func reanimate(f *container.File) (Rendition, error) {
@@ -51,12 +52,13 @@ func reanimate(f *container.File) (Rendition, error) {
 	}
 	frames := make([]container.Frame, len(pictures))
 	for i, decoded := range pictures {
-		picture := upright(imaging.Clone(decoded), f.Orientation)
+		turn := raster.Orientation(f.Orientation)
 		if f.HEIF != nil && f.HEIF.Primary.Size == frameSize(f) {
-			picture = transform(picture, f.HEIF.Primary.Transforms)
+			decoded, turn = imaging.Crop(decoded, f.HEIF.Colour.Part), f.HEIF.Colour.Turn
 		}
+		picture := resize(imaging.Clone(decoded), displaySize(turn.Size(decoded.Bounds().Size())), turn)
 		var out bytes.Buffer
-		err := webp.Encode(&out, resize(picture, displaySize(picture.Rect.Size())), webp.Options{Quality: webpQuality, Method: webpEffort})
+		err := webp.Encode(&out, picture, webp.Options{Quality: webpQuality, Method: webpEffort})
 		if err != nil {
 			return Rendition{}, fmt.Errorf("encoding a frame: %w", err)
 		}

@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/gob"
@@ -10,21 +11,26 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
-	"strconv"
 	"syscall"
-	"time"
 
 	"github.com/hagaki/hagaki/media/picture/container"
 )
 
-// The HEIC, AVIF and animated WebP codecs cannot be cancelled or capped, and may be the
-// system's own C libraries, so they run in a child process of this binary. It
-// gets the cleaned file on stdin, and answers with the renditions on stdout.
-const (
-	childArgument = "--decode-picture-child"
-	childDeadline = 3 * time.Minute
-)
+// The built-in HEIC, AVIF and animated WebP codecs cannot be cancelled or capped, and may be
+// the system's own C libraries, so they run in a child process of this binary. It gets
+// an order and the cleaned file on stdin, and answers with the renditions on stdout.
+const childArgument = "--decode-picture-child"
+
+// childOrder is a job without its file.
+type childOrder struct {
+	MediaType string
+	Task      task
+	Size      int64 // of the file
+	Memory    int64
+	Cores     int
+}
 
 // childAnswer is what a child that lived to the end says.
 type childAnswer struct {
@@ -33,15 +39,15 @@ type childAnswer struct {
 	Failure string // the server's
 }
 
-func needsChild(f *container.File) bool {
-	return f.HEIF != nil || reanimates(f)
+func (j *job) needsChild() bool {
+	return j.HEIF != nil && j.ffmpeg == nil || reanimates(j.File)
 }
 
 // RunChild returns at once, unless this process was started to decode a picture:
 // then it does that and exits. The main function, or TestMain, of any program
 // that uses a Processor must call it first.
 func RunChild() {
-	if len(os.Args) != 4 || os.Args[1] != childArgument {
+	if len(os.Args) != 2 || os.Args[1] != childArgument {
 		return
 	}
 	// A signal to the whole process group starts the server's drain, which waits for this upload.
@@ -50,7 +56,7 @@ func RunChild() {
 	parent := os.Stdout
 	os.Stdout = os.Stderr
 
-	made, err := renderStdin(os.Args[2], os.Args[3])
+	made, err := obey(bufio.NewReader(os.Stdin))
 	answer := childAnswer{Made: made}
 	if errors.As(err, new(undecodable)) {
 		answer.Refusal = err.Error()
@@ -63,45 +69,54 @@ func RunChild() {
 	os.Exit(0)
 }
 
-func renderStdin(mediaType, allowance string) (renditions, error) {
-	memory, err := strconv.ParseInt(allowance, 10, 64)
+// obey needs a buffered reader, which keeps gob from reading past the order.
+func obey(parent *bufio.Reader) (renditions, error) {
+	var order childOrder
+	if err := gob.NewDecoder(parent).Decode(&order); err != nil {
+		return renditions{}, err
+	}
+	runtime.GOMAXPROCS(order.Cores)
+	debug.SetMemoryLimit(order.Memory)
+	if err := confine(order.Memory); err != nil {
+		return renditions{}, err
+	}
+	data := make([]byte, order.Size)
+	if _, err := io.ReadFull(parent, data); err != nil {
+		return renditions{}, err
+	}
+	file, err := container.Clean(order.MediaType, data)
 	if err != nil {
 		return renditions{}, err
 	}
-	debug.SetMemoryLimit(memory)
-	if err := confine(memory); err != nil {
-		return renditions{}, err
-	}
-	data, err := io.ReadAll(os.Stdin)
-	if err != nil {
-		return renditions{}, err
-	}
-	file, err := container.Clean(mediaType, data)
-	if err != nil {
-		return renditions{}, err
-	}
-	return render(context.Background(), file)
+	return (&job{File: file, task: order.Task}).render(context.Background())
 }
 
-func renderInChild(ctx context.Context, f *container.File, memory int64, deadline time.Duration) (renditions, error) {
+// renderInChild blames the file only if the child does. One that dies or is too
+// slow may have met a machine that is short of memory or time.
+func (j *job) renderInChild(ctx context.Context) (renditions, error) {
 	program, err := executable()
 	if err != nil {
 		return renditions{}, fmt.Errorf("finding the decoder: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, deadline)
+	ctx, cancel := context.WithTimeout(ctx, j.deadline)
 	defer cancel()
 
-	var out bytes.Buffer
-	child := exec.CommandContext(ctx, program, childArgument, f.MediaType, strconv.FormatInt(memory, 10))
+	size := int64(len(j.Data))
+	var order, out bytes.Buffer
+	// Of the copies of the file that the job pays for, one is the child's.
+	if err := gob.NewEncoder(&order).Encode(childOrder{j.MediaType, j.task, size, size + j.memory(), runtime.GOMAXPROCS(0)}); err != nil {
+		return renditions{}, err
+	}
+	child := exec.CommandContext(ctx, program, childArgument)
 	// The rest of the server's environment holds its secrets.
 	child.Env = []string{"LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
-	child.Stdin, child.Stdout = bytes.NewReader(f.Data), &out
+	child.Stdin, child.Stdout = io.MultiReader(&order, bytes.NewReader(j.Data)), &out
 	err = child.Run()
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return renditions{}, undecodable{fmt.Sprintf("could not be decoded within %v", deadline)}
+		return renditions{}, fmt.Errorf("the picture decoder did not finish within %v", j.deadline)
 	case errors.As(err, new(*exec.ExitError)):
-		return renditions{}, undecodable{"stopped its decoder: it is damaged, or needs more memory than its headers say"}
+		return renditions{}, fmt.Errorf("the picture decoder was killed or crashed, perhaps for lack of memory: %w", err)
 	case err != nil:
 		return renditions{}, fmt.Errorf("starting the decoder: %w", err)
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/media/ffmpeg"
 )
 
 func smallAVIF(t *testing.T) []byte {
@@ -31,7 +32,7 @@ func decoderChild() int {
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for _, child := range bytes.Fields(children) {
-			if command, _ := os.ReadFile("/proc/" + string(child) + "/cmdline"); bytes.Contains(command, []byte(childArgument)) {
+			if command, _ := os.ReadFile("/proc/" + string(child) + "/cmdline"); bytes.Contains(command, []byte(childArgument)) || bytes.Contains(command, []byte("-xerror")) {
 				id, _ := strconv.Atoi(string(child))
 				return id
 			}
@@ -40,17 +41,26 @@ func decoderChild() int {
 	return 0
 }
 
-func TestADecoderThatHangsOrDiesCostsOneUpload(t *testing.T) {
-	data, p := smallAVIF(t), New(defaultBudget)
+func TestADecoderThatHangsOrDiesIsTheServersFault(t *testing.T) {
+	data := smallAVIF(t)
 	for _, c := range []struct {
 		signal   syscall.Signal
 		deadline time.Duration
 		words    string
+		ffmpeg   bool
 	}{
-		{syscall.SIGSTOP, 3 * time.Second, "could not be decoded within 3s"},
-		{syscall.SIGKILL, childDeadline, "stopped its decoder"},
+		{syscall.SIGSTOP, 2 * time.Second, "did not finish within 2s", false},
+		{syscall.SIGKILL, decodeDeadline, "was killed", false},
+		{syscall.SIGKILL, decodeDeadline, "killed", true},
 	} {
-		p.childDeadline = c.deadline
+		p := New(defaultBudget, nil)
+		if c.ffmpeg {
+			// It stands in for an ffmpeg that is still at work.
+			d := newDesk(t)
+			p.ffmpeg = &ffmpeg.Program{Path: filepath.Join(d.dir, d.write("ffmpeg", []byte("#!/bin/sh\nkill -STOP $$\n")))}
+			require.NoError(t, os.Chmod(p.ffmpeg.Path, 0o700))
+		}
+		p.deadline = c.deadline
 		var upload errgroup.Group
 		upload.Go(func() error {
 			_, err := process(t, p, data)
@@ -60,11 +70,12 @@ func TestADecoderThatHangsOrDiesCostsOneUpload(t *testing.T) {
 			child := decoderChild()
 			return child != 0 && syscall.Kill(child, c.signal) == nil
 		}, time.Minute, time.Millisecond)
-		requireRefusal(t, upload.Wait(), api.CodeUnsupportedMedia, c.words)
+		err := upload.Wait()
+		require.ErrorContains(t, err, c.words)
+		require.NotErrorAs(t, err, new(*api.Error), "which would be final, and not logged")
 		require.Zero(t, decoderChild())
+		require.True(t, p.memory.TryAcquire(defaultBudget))
 	}
-	_, err := process(t, p, data)
-	require.NoError(t, err)
 }
 
 func TestAVIFThatCannotBeDecodedIsRefused(t *testing.T) {
@@ -72,7 +83,7 @@ func TestAVIFThatCannotBeDecodedIsRefused(t *testing.T) {
 	stream := data[bytes.Index(data, []byte("mdat"))+4:]
 	const temporalDelimiter, unitHeader = 2, 2
 	stream[temporalDelimiter+unitHeader] = 0xff // a profile that does not exist
-	_, err := process(t, New(defaultBudget), data)
+	_, err := process(t, New(defaultBudget, nil), data)
 	requireRefusal(t, err, api.CodeUnsupportedMedia, "is damaged")
 }
 
@@ -80,6 +91,6 @@ func TestAVIFThatClaimsHugeDimensionsIsRefused(t *testing.T) {
 	data := smallAVIF(t)
 	size := data[bytes.Index(data, []byte("ispe"))+8:]
 	binary.BigEndian.PutUint64(size, 30000<<32|30000)
-	_, err := process(t, New(defaultBudget), data)
+	_, err := process(t, New(defaultBudget, nil), data)
 	requireRefusal(t, err, api.CodeTooLarge, "64 megapixels")
 }

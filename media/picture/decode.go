@@ -3,45 +3,41 @@ package picture
 import (
 	"bytes"
 	"context"
-	"errors"
 	"image"
 	"image/draw"
 	"image/gif"
-	"image/jpeg"
 	"image/png"
 	"io"
 
 	"github.com/disintegration/imaging"
-	anyjpeg "github.com/kovidgoyal/imaging/jpeg"
 	"golang.org/x/image/webp"
 
 	"github.com/hagaki/hagaki/media/picture/container"
 	"github.com/hagaki/hagaki/media/picture/icc"
 	"github.com/hagaki/hagaki/media/picture/jpegscale"
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 const cmykChannels = 4
 
-// decode returns f's first frame, not yet upright, and no smaller than its
-// largest rendition. Each decoder is called by name: image.Decode would also
-// take whatever other formats the imported packages register.
-func decode(ctx context.Context, f *container.File) (image.Image, error) {
+// decode returns the first frame, upright and at the given size. Each decoder is called
+// by name: image.Decode would also take whatever other formats the imported packages register.
+func (j *job) decode(ctx context.Context, size image.Point) (image.Image, error) {
 	var (
 		still image.Image
 		err   error
 	)
-	switch f.MediaType {
+	switch j.MediaType {
 	case container.JPEG:
-		still, err = decodeJPEG(ctx, f)
+		return j.decodeJPEG(size)
+	case container.HEIC, container.AVIF:
+		return j.decodeHEIF(ctx, size)
 	case container.PNG:
-		still, err = png.Decode(cancellable(ctx, f.Still))
+		still, err = png.Decode(cancellable(ctx, j.Still))
 	case container.GIF:
-		still, err = gif.Decode(cancellable(ctx, f.Still))
+		still, err = gif.Decode(cancellable(ctx, j.Still))
 	case container.WebP:
-		still, err = webp.Decode(cancellable(ctx, f.Still))
-		still = expandVideoRange(still)
-	default:
-		still, err = decodeHEIF(f.HEIF.Primary, nil)
+		still, err = decodeWebP(cancellable(ctx, j.Still))
 	}
 	if err != nil {
 		return nil, errDamaged
@@ -52,93 +48,78 @@ func decode(ctx context.Context, f *container.File) (image.Image, error) {
 		draw.Draw(converted, converted.Rect, paletted, image.Point{}, draw.Src)
 		still = converted
 	}
-	if f.MediaType != container.JPEG && still.Bounds().Size() != f.Size {
-		still = imaging.Paste(image.NewNRGBA(image.Rectangle{Max: f.Size}), still, f.StillAt)
+	if still.Bounds().Size() != j.Size {
+		still = imaging.Paste(image.NewNRGBA(image.Rectangle{Max: j.Size}), still, j.StillAt)
 	}
-	return still, nil
+	return resize(still, size, raster.Orientation(j.Orientation)), nil
 }
 
-// decodeMemory returns what decode allocates.
-func decodeMemory(f *container.File) int64 {
-	var perPixel int64
-	switch f.MediaType {
+// decodeMemory returns what decode allocates beside its result.
+func (j *job) decodeMemory() int64 {
+	perPixel := int64(14) // decoded, converted, and twice more to place a partial frame
+	switch j.MediaType {
 	case container.JPEG:
-		if memory, err := jpegscale.Memory(f.Still, jpegShrink(f)); err == nil {
-			return memory
-		}
-		perPixel = int64(f.Channels) + 4 // planes, then interleaved
-		if f.Interlaced {
-			perPixel += 4 * int64(f.Channels) // coefficients
-		}
+		memory, _ := jpegscale.Memory(j.Still, j.jpegShrink()) // a fault stops the decoder as early
+		return memory
+	case container.HEIC, container.AVIF:
+		return j.heifMemory()
 	case container.PNG:
 		perPixel = 5
-		if f.Deep {
+		if j.Deep {
 			perPixel = 8
 		}
-		if f.Interlaced {
+		if j.Interlaced {
 			perPixel *= 2
 		}
-	case container.HEIC, container.AVIF:
-		return heifMemory(f.HEIF.Primary)
-	default:
-		perPixel = 14 // decoded, converted, and twice more to place a partial frame
 	}
-	return perPixel * pixels(f.Size)
+	// imaging resizes through a picture of the new width and the old height.
+	between := image.Pt(raster.Orientation(j.Orientation).Size(j.drawnSize()).X, j.Size.Y)
+	return perPixel*pixels(j.Size) + 4*pixels(between)
 }
 
-// jpegShrink returns by how much the decoder may shrink f and still leave enough pixels.
-func jpegShrink(f *container.File) int {
-	if f.MediaType != container.JPEG || f.Channels == cmykChannels {
-		return 1
-	}
-	largest, shrink := largestSize(f), 8
-	for shrink > 1 && max(f.Size.X, f.Size.Y)/shrink < max(largest.X, largest.Y) {
+// jpegShrink returns by how much the decoder may shrink the picture and still leave enough pixels.
+func (j *job) jpegShrink() int {
+	drawn, shrink := j.drawnSize(), 8
+	for shrink > 1 && max(j.Size.X, j.Size.Y)/shrink < max(drawn.X, drawn.Y) {
 		shrink /= 2
 	}
 	return shrink
 }
 
-func decodeJPEG(ctx context.Context, f *container.File) (image.Image, error) {
-	decoded, err := jpegscale.Decode(f.Still, jpegShrink(f))
-	if errors.Is(err, jpegscale.ErrUnusual) {
-		decoded, err = jpeg.Decode(cancellable(ctx, f.Still))
+func (j *job) decodeJPEG(size image.Point) (image.Image, error) {
+	planes, err := j.DecodeJPEG(j.jpegShrink())
+	if err != nil {
+		return nil, undecodable{err.Error()}
 	}
-	if errors.As(err, new(jpeg.UnsupportedError)) {
-		decoded, err = anyjpeg.Decode(cancellable(ctx, f.Still)) // takes every valid sampling factor
+	picture := resizePlanes(planes, size, raster.Orientation(j.Orientation))
+	if inks, ok := picture.(*image.CMYK); ok {
+		return icc.ToSRGB(inks, j.Profile), nil
 	}
-	if inks, ok := decoded.(*image.CMYK); ok && err == nil {
-		return icc.ToSRGB(inks, f.Profile), nil
+	return picture, nil
+}
+
+// decodeWebP widens a lossy picture's samples from 16 to 235, as they are
+// coded, to the 0 to 255 that Go's YCbCr types stand for.
+func decodeWebP(r io.Reader) (image.Image, error) {
+	decoded, err := webp.Decode(r)
+	switch lossy := decoded.(type) {
+	case *image.YCbCr:
+		raster.Of(lossy).Recode(raster.VP8)
+	case *image.NYCbCrA:
+		raster.Of(&lossy.YCbCr).Recode(raster.VP8)
+		return withAlpha(&lossy.YCbCr, raster.Plane{Pix: lossy.A, Stride: lossy.AStride}), nil
 	}
 	return decoded, err
 }
 
-// expandVideoRange converts lossy WebP to RGB. Its samples span 16 to 235, but
-// Go's YCbCr types stand for JPEG's 0 to 255, which would look washed out.
-func expandVideoRange(decoded image.Image) image.Image {
-	var src *image.NYCbCrA
-	switch decoded := decoded.(type) {
-	case *image.NYCbCrA:
-		src = decoded
-	case *image.YCbCr:
-		src = &image.NYCbCrA{YCbCr: *decoded}
-	default:
-		return decoded
-	}
-	clamp := func(v int32) uint8 { return uint8(min(max(v>>16, 0), 255)) }
-	dst := image.NewNRGBA(src.Rect)
-	for y := range src.Rect.Dy() {
-		for x := range src.Rect.Dx() {
-			// ITU-R BT.601, in 16.16 fixed point.
-			luma, chroma := 76309*(int32(src.Y[src.YOffset(x, y)])-16)+1<<15, src.COffset(x, y)
-			cb, cr := int32(src.Cb[chroma])-128, int32(src.Cr[chroma])-128
-			pixel := dst.Pix[dst.PixOffset(x, y):][:4]
-			pixel[0], pixel[1], pixel[2], pixel[3] = clamp(luma+104597*cr), clamp(luma-25675*cb-53279*cr), clamp(luma+132201*cb), 0xff
-			if src.A != nil {
-				pixel[3] = src.A[src.AOffset(x, y)]
-			}
+func withAlpha(colour image.Image, alpha raster.Plane) *image.NRGBA {
+	picture := imaging.Clone(colour)
+	for y := range picture.Rect.Dy() {
+		for x := range picture.Rect.Dx() {
+			picture.Pix[y*picture.Stride+4*x+3] = alpha.Pix[y*alpha.Stride+x]
 		}
 	}
-	return dst
+	return picture
 }
 
 // cancellable returns a reader that stops its decoder once ctx has ended.

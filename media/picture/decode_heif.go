@@ -1,133 +1,134 @@
 package picture
 
 import (
-	"bytes"
+	"context"
 	"image"
-	"image/draw"
 
 	"github.com/disintegration/imaging"
-	"github.com/gen2brain/avif"
 
 	"github.com/hagaki/hagaki/media/picture/heif"
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
-// decodeHEIF assembles an image as it is shown. The codecs see one tile at a
-// time, so a phone's photo needs memory for little more than its pixels.
-func decodeHEIF(m, parent *heif.Image) (*image.NRGBA, error) {
-	canvas, err := assemble(m, parent)
-	if err != nil {
-		return nil, err
-	}
-	if m.Alpha != nil {
-		alpha, err := assemble(m.Alpha, nil)
+// decodeHEIF returns the picture upright, at the given size. Its tiles are
+// shrunk a row at a time, so it never exists at full size.
+func (j *job) decodeHEIF(ctx context.Context, size image.Point) (image.Image, error) {
+	if j.HEIF.Alpha == nil {
+		colour, err := j.assemble(ctx, j.HEIF.Colour, size)
 		if err != nil {
 			return nil, err
 		}
-		alpha = resize(alpha, m.Size)
-		for i := 0; i < len(canvas.Pix); i += 4 {
-			canvas.Pix[i+3] = alpha.Pix[i]
-		}
-		if m.Premultiplied {
-			canvas = imaging.Clone((*image.RGBA)(canvas))
-		}
+		return colour.Image(), nil
 	}
-	return transform(canvas, m.Transforms), nil
-}
-
-// assemble returns an image's pixels before its alpha and its transforms.
-func assemble(m, parent *heif.Image) (*image.NRGBA, error) {
-	if len(m.Inputs) == 0 {
-		return decodeTile(m, parent)
+	// Planes are shrunk apart, which lets the colour under clear pixels seep into
+	// edges. So the last halving of a thumbnail is left to a filter that weighs by alpha.
+	joined := size
+	if twice := fit(j.Upright(), 2*thumbSide); pixels(twice) > pixels(size) {
+		joined = twice
 	}
-	canvas := image.NewNRGBA(image.Rectangle{Max: m.Size})
-	for i, input := range m.Inputs {
-		tile, err := decodeHEIF(input, m)
-		if err != nil {
-			return nil, err
-		}
-		at := image.Pt(i%m.Columns*tile.Rect.Dx(), i/m.Columns*tile.Rect.Dy())
-		// Between two RGBA images, draw copies rows and leaves the values alone.
-		draw.Draw((*image.RGBA)(canvas), tile.Rect.Add(at), (*image.RGBA)(tile), image.Point{}, draw.Src)
-	}
-	return canvas, nil
-}
-
-func decodeTile(m, parent *heif.Image) (*image.NRGBA, error) {
-	codec := decodeHEVC
-	if m.Kind == heif.AV1 {
-		codec = avif.Decode
-	}
-	decoded, err := codec(bytes.NewReader(m.Bare(parent)))
+	alpha, err := j.assemble(ctx, j.HEIF.Alpha, joined)
 	if err != nil {
 		return nil, err
 	}
-	tile := imaging.Crop(decoded, image.Rectangle{Max: m.Size})
-	// The AVIF binding reports no error for a stream that fails, but leaves every pixel zero.
-	if tile.Rect.Size() != m.Size || !tile.Opaque() {
-		return nil, errDamaged
+	opacity := alpha.Planes[0]
+	colour, err := j.assemble(ctx, j.HEIF.Colour, joined)
+	if err != nil {
+		return nil, err
 	}
-	if m.Kind == heif.HEVC {
-		mendCorners(tile)
+	picture := withAlpha(colour.Image(), opacity)
+	if j.HEIF.Premultiplied() {
+		for i, v := range picture.Pix {
+			picture.Pix[i] = min(v, picture.Pix[i|3]) // lossy coding can leave a colour above its alpha
+		}
+		picture = imaging.Clone((*image.RGBA)(picture))
 	}
-	return tile, nil
+	return resize(picture, size, raster.Turn{}), nil
 }
 
-// mendCorners hides a fault of the HEIC binding: it returns WebAssembly memory
-// after freeing it, so the allocator's notes lie over the first 24 and last 4
-// samples. Those pixels are taken from the neighbouring row.
-func mendCorners(tile *image.NRGBA) {
-	const first, last = 24 * 4, 4 * 4
-	if end := len(tile.Pix); tile.Rect.Dy() > 1 {
-		copy(tile.Pix[:min(first, tile.Stride)], tile.Pix[tile.Stride:])
-		n := min(last, tile.Stride)
-		copy(tile.Pix[end-n:], tile.Pix[end-n-tile.Stride:])
+func (j *job) assemble(ctx context.Context, l *heif.Layout, size image.Point) (raster.Picture, error) {
+	m := &mosaic{Layout: l, size: l.Turn.Size(size)}
+	var err error
+	if j.ffmpeg != nil {
+		err = j.ffmpegTiles(ctx, l, m.add)
+	} else {
+		err = builtInTiles(l, m.add)
 	}
+	if err != nil {
+		return raster.Picture{}, err
+	}
+	picture := raster.Picture{Colour: m.colour}
+	for _, scaler := range m.scalers {
+		picture.Planes = append(picture.Planes, scaler.Result)
+	}
+	if j.ffmpeg != nil || l.AsCoded() {
+		coding, _ := l.Coding()
+		picture.Recode(coding)
+	}
+	picture.Turn(l.Turn)
+	return picture, nil
 }
 
-func transform(picture *image.NRGBA, transforms []heif.Transform) *image.NRGBA {
-	for _, t := range transforms {
-		if t.Crop.Empty() {
-			picture = upright(picture, t.Orientation)
-		} else {
-			picture = imaging.Crop(picture, t.Crop)
+// mosaic gathers tiles into rows, and feeds those to a scaler for each plane.
+type mosaic struct {
+	*heif.Layout
+	size image.Point // of the result, before it is turned
+
+	placed  int
+	colour  raster.Colour
+	bands   []raster.Plane // a row of tiles
+	scalers []*raster.Scaler
+}
+
+// add takes the next tile. All are of TileSize, and have planes like the first's.
+func (m *mosaic) add(tile raster.Picture) {
+	if m.placed == 0 {
+		m.begin(tile)
+	}
+	column := m.placed % m.Columns
+	m.placed++
+	for i, plane := range tile.Planes {
+		size, band := plane.Size(), m.bands[i]
+		for y := range size.Y {
+			if m.Columns == 1 {
+				m.scalers[i].Push(plane.Row(y))
+				continue
+			}
+			row := band.Row(y)
+			if copy(row[column*size.X:], plane.Row(y)); column == m.Columns-1 {
+				m.scalers[i].Push(row)
+			}
 		}
 	}
-	return picture
 }
 
-// heifWithinLimits applies the limits to what is decoded, which a crop can hide from the picture's own size.
-func heifWithinLimits(primary *heif.Image) bool {
-	var total int64
-	within := true
-	primary.Walk(func(m *heif.Image) {
-		within = within && max(m.Size.X, m.Size.Y) <= maxSide && pixels(m.Size) <= maxPixels
-		total += pixels(m.Size)
-	})
-	const layers = 5 // a grid and its tiles, for colour and alpha, and the tiles' overhang
-	return within && total <= layers*maxPixels
-}
-
-const (
-	// childMemory is a child process with a codec compiled and nothing decoded.
-	childMemory = 160 << 20
-	// The peaks for each pixel of a compressed picture, of 8 bits and of more. They
-	// are high because WebAssembly's memory is copied whenever it grows.
-	codecMemory     = 35
-	deepCodecMemory = 65
-)
-
-func heifMemory(primary *heif.Image) int64 {
-	var codec, canvas int64
-	primary.Walk(func(m *heif.Image) {
-		canvas = max(canvas, pixels(m.Size))
-		switch {
-		case len(m.Inputs) > 0:
-		case m.Deep():
-			codec = max(codec, deepCodecMemory*pixels(m.Size))
-		default:
-			codec = max(codec, codecMemory*pixels(m.Size))
+func (m *mosaic) begin(first raster.Picture) {
+	m.colour, m.bands = first.Colour, make([]raster.Plane, len(first.Planes))
+	for i, plane := range first.Planes {
+		across, down := plane.Right/float64(m.TileSize.X), plane.Bottom/float64(m.TileSize.Y)
+		m.scalers = append(m.scalers, raster.NewScaler(raster.Window{
+			Left: across * float64(m.Part.Min.X), Right: across * float64(m.Part.Max.X),
+			Top: down * float64(m.Part.Min.Y), Bottom: down * float64(m.Part.Max.Y),
+		}, m.colour.PlaneSize(i, m.size)))
+		if m.Columns > 1 {
+			m.bands[i] = raster.NewPlane(image.Pt(m.Columns*plane.Size().X, plane.Size().Y))
 		}
-	})
-	const canvases = 3 * 4 // colour, alpha, and a turned or cropped copy
-	return childMemory + codec + canvases*canvas
+	}
+}
+
+func (j *job) heifMemory() int64 {
+	var most int64
+	for _, l := range []*heif.Layout{j.HEIF.Colour, j.HEIF.Alpha} {
+		if l == nil {
+			continue
+		}
+		decoder := builtInMemory(l)
+		if j.ffmpeg != nil {
+			decoder = ffmpegMemory(l)
+		}
+		if l.Columns > 1 {
+			decoder += 3 * int64(l.Columns) * pixels(l.TileSize) // the bands
+		}
+		most = max(most, decoder)
+	}
+	return most
 }

@@ -43,6 +43,7 @@ var kinds = map[string][]string{
 	"Display P3.png":        {"vips icc_transform glass.png out.png p3 --input-profile srgb"},
 	"Display P3.webp":       {"vips icc_transform glass.png out.webp[Q=95] p3 --input-profile srgb"},
 	"Adobe RGB.heic":        {"vips icc_transform card.png out.heic[Q=80] adobe.icc --input-profile srgb"},
+	"RGB.jpeg":              {"vips copy card.png card.ppm[strip]", "cjpeg -rgb -quality 95 -outfile out.jpeg card.ppm"},
 	"CMYK.jpeg":             {"vips icc_transform card.png out.jpeg cmyk --input-profile srgb"},
 	"16-bit interlaced.png": {"vips colourspace glass.png out.png[interlace] rgb16"},
 	"turned.png":            {"vips copy glass.png out.png", "exiftool -n -Orientation=5 out.png"},
@@ -55,11 +56,10 @@ var kinds = map[string][]string{
 	"10-bit with alpha.heic": {
 		"vips colourspace glass.png deep.png rgb16", "heif-enc -q 80 -b 10 -o out.heic deep.png",
 	},
-	"video range.heic":      {"heif-enc -q 80 --matrix_coefficients 1 --full_range_flag 0 -o out.heic card.png"},
-	"gray.heic":             {"vips colourspace card.png gray.png b-w", "heif-enc -q 80 -o out.heic gray.png"},
-	"turned, flipped.avif":  {avifenc + "--irot 3 --imir 0 card.png out.avif"},
-	"cropped, flipped.avif": {avifenc + "--crop 100,40,200,180 --irot 1 --imir 1 card.png out.avif"},
-	"10-bit alpha.avif":     {avifenc + "--depth 10 --yuv 420 glass.png out.avif"},
+	"video range.heic":     {"heif-enc -q 80 --matrix_coefficients 1 --full_range_flag 0 -o out.heic card.png"},
+	"gray.heic":            {"vips colourspace card.png gray.png b-w", "heif-enc -q 80 -o out.heic gray.png"},
+	"turned, flipped.avif": {avifenc + "--irot 3 --imir 0 card.png out.avif"},
+	"10-bit alpha.avif":    {avifenc + "--depth 10 --yuv 420 glass.png out.avif"},
 }
 
 func TestOtherKindsOfFile(t *testing.T) {
@@ -74,6 +74,7 @@ func TestOtherKindsOfFile(t *testing.T) {
 			require.Contains(t, string(source.Data), secret)
 
 			result := accept(t, source.Data)
+			makeDisplay(t, &result)
 			assert.Equal(t, source.MediaType, result.MediaType)
 			assert.Contains(t, result.Removed, "location")
 			assert.NotContains(t, string(slices.Concat(result.Original.Data, result.Display.Data, result.Thumb.Data, result.Tiny.Data)), secret)

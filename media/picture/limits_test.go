@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/media/picture/container"
 )
 
 func jpegOf(t *testing.T, picture image.Image) []byte {
@@ -55,13 +56,14 @@ func claiming(t *testing.T, format string, width, height int) []byte {
 
 // Every worker, place and byte of the budget is taken, so these refusals cannot have waited for one.
 func TestRefusalsSayWhyAndNeedNoDecoder(t *testing.T) {
-	p := New(defaultBudget)
+	p := New(defaultBudget, nil)
 	require.True(t, p.memory.TryAcquire(defaultBudget))
 	for p.places.TryAcquire(1) || p.workers.TryAcquire(1) {
 	}
 	photo, drawing := jpegOf(t, card(64, 48, false)), pngOf(t, card(64, 48, false))
 	scan := bytes.Index(photo, []byte{0xff, 0xda})
-	manyScans := slices.Concat(photo[:scan], bytes.Repeat(photo[scan:len(photo)-2], maxScans+1), photo[len(photo)-2:])
+	progressive := bytes.Replace(photo[:scan], []byte{0xff, 0xc0}, []byte{0xff, 0xc2}, 1)
+	manyScans := slices.Concat(progressive, bytes.Repeat([]byte{0xff, 0xda, 0, 8, 1, 1, 0, 0, 0, 1, 0}, maxScans+1), photo[len(photo)-2:])
 
 	for words, data := range map[string][]byte{
 		"is empty":            nil,
@@ -73,8 +75,8 @@ func TestRefusalsSayWhyAndNeedNoDecoder(t *testing.T) {
 		"is a PDF":            []byte("%PDF-1.7"),
 		"is a video.":         []byte("\x00\x00\x00\x14ftypqt  \x00\x00\x00\x00qt  "),
 		"is not a known kind": {1, 2, 3, 4},
-		"JPEG is cut short":   photo[:len(photo)-20],
-		"PNG is cut short":    drawing[:len(drawing)-20],
+		"JPEG is cut short":   photo[:scan],
+		"PNG is cut short":    drawing[:container.PNGHeaderSize+4],
 		"too little data":     claiming(t, "jpeg", 14000, 14000),
 		"PNG is cut short: ":  claiming(t, "png", 8000, 8000),
 		"arithmetic coding":   bytes.Replace(photo, []byte{0xff, 0xc0}, []byte{0xff, 0xc9}, 1),
@@ -97,14 +99,16 @@ func TestRefusalsSayWhyAndNeedNoDecoder(t *testing.T) {
 }
 
 func TestAPictureBeyondTheBudgetIsRefused(t *testing.T) {
-	_, err := process(t, New(16<<20), claiming(t, "gif", 2000, 2000))
+	_, err := process(t, New(16<<20, nil), claiming(t, "gif", 2000, 2000))
 	requireRefusal(t, err, api.CodeTooLarge, "(--decode-memory) is 16 MiB")
 }
 
 func TestPictureDataThatEndsEarlyIsRefused(t *testing.T) {
-	photo := jpegOf(t, card(256, 256, false))
-	_, err := process(t, New(defaultBudget), append(photo[:len(photo)-300], 0xff, 0xd9))
-	requireRefusal(t, err, api.CodeUnsupportedMedia, "cannot be decoded")
+	photo, drawing := jpegOf(t, card(256, 256, false)), pngOf(t, card(256, 256, false))
+	for _, data := range [][]byte{append(photo[:len(photo)-300], 0xff, 0xd9), drawing[:len(drawing)-40]} {
+		_, err := process(t, New(defaultBudget, nil), data)
+		requireRefusal(t, err, api.CodeUnsupportedMedia, "cut short")
+	}
 }
 
 func TestAWebcamFrameWithoutHuffmanTables(t *testing.T) {
@@ -122,7 +126,7 @@ func TestRenditionSizes(t *testing.T) {
 		source := image.NewGray(image.Rectangle{Max: c.source})
 		for _, data := range [][]byte{pngOf(t, source), jpegOf(t, source)} {
 			result := accept(t, data)
-			assert.Nil(t, result.Display.Data)
+			assert.False(t, result.DisplayLater)
 			assert.Equal(t, c.thumb, decoded(t, result.Thumb.Data).Bounds().Size())
 			assert.Equal(t, c.tiny, decoded(t, result.Tiny.Data).Bounds().Size())
 		}
@@ -131,6 +135,7 @@ func TestRenditionSizes(t *testing.T) {
 
 func TestAnOriginalTooLongForBrowsersGetsADisplay(t *testing.T) {
 	result := accept(t, pngOf(t, image.NewGray(image.Rect(0, 0, 4, maxSide))))
+	makeDisplay(t, &result)
 	assert.Equal(t, image.Pt(1, displaySide), decoded(t, result.Display.Data).Bounds().Size())
 }
 

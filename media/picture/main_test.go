@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/media/ffmpeg"
 )
 
 const defaultBudget = 2 << 30
@@ -28,9 +29,24 @@ func process(t *testing.T, p *Processor, data []byte) (result Result, err error)
 	return result, err
 }
 
+// makeDisplay fills in a display that was left for later, with ffmpeg if there is one.
+func makeDisplay(t *testing.T, result *Result) {
+	t.Helper()
+	if !result.DisplayLater {
+		return
+	}
+	ff, err := ffmpeg.Find("")
+	require.NoError(t, err)
+	stored := result.Original.Data
+	require.NoError(t, New(defaultBudget, ff).Display(t.Context(), bytes.NewReader(stored), int64(len(stored)), func(display Rendition) error {
+		result.Display = display
+		return nil
+	}))
+}
+
 func accept(t *testing.T, data []byte) Result {
 	t.Helper()
-	result, err := process(t, New(defaultBudget), data)
+	result, err := process(t, New(defaultBudget, nil), data)
 	require.NoError(t, err)
 	return result
 }

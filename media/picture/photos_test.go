@@ -38,6 +38,7 @@ func TestSamplePhotos(t *testing.T) {
 			assert.Equal(t, mediaType, result.MediaType)
 			assert.Equal(t, size, strconv.Itoa(result.Width)+"×"+strconv.Itoa(result.Height))
 			assert.Equal(t, located, slices.Contains(result.Removed, "location"))
+			makeDisplay(t, &result)
 			d.examine(source, frames, result)
 			shelve(t, result)
 		})
@@ -91,6 +92,6 @@ func TestSystemHEICDecoder(t *testing.T) {
 func TestALongScreenshot(t *testing.T) {
 	result := accept(t, pngOf(t, image.NewGray(image.Rect(0, 0, 1080, 15680))))
 	assert.Equal(t, 15680, result.Height)
-	assert.Nil(t, result.Display.Data)
+	assert.False(t, result.DisplayLater)
 	assert.Equal(t, image.Pt(55, 800), decoded(t, result.Thumb.Data).Bounds().Size())
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"image"
 	"math"
+	"time"
 
 	"github.com/disintegration/imaging"
 
+	"github.com/hagaki/hagaki/media/ffmpeg"
 	"github.com/hagaki/hagaki/media/picture/container"
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 const (
@@ -22,38 +25,70 @@ const (
 	browserSide   = 32_767
 )
 
-type renditions struct{ Display, Thumb, Tiny Rendition }
+// A task says which of the Processor's methods a job is for.
+type task int
+
+const (
+	forUpload task = iota
+	forDisplay
+	forRecleaning
+)
+
+// job is a file that has passed the limits, and what is to be made of it.
+type job struct {
+	*container.File
+	task     task
+	ffmpeg   *ffmpeg.Program // nil unless it is to decode this file
+	cost     int64           // the memory reserved
+	deadline time.Duration
+}
+
+// renditions has an Original only where that was drawn anew.
+type renditions struct{ Original, Display, Thumb, Tiny Rendition }
 
 // undecodable is a fault of the file, as opposed to one of the server.
 type undecodable struct{ reason string }
 
 func (e undecodable) Error() string { return e.reason }
 
-// errDamaged leaves out the decoder's own words, which can quote the file.
-var errDamaged = undecodable{"is damaged or cut short: its picture data cannot be decoded"}
+var errDamaged = undecodable{container.ErrUndecodable.Error()}
 
-// showsAsItIs reports whether every browser shows the cleaned original rightly.
-func showsAsItIs(f *container.File) bool {
-	switch {
-	case f.Frames > 1:
-		return !reanimates(f)
-	case f.HEIF != nil:
-		return false
-	case pixels(f.Size) > browserPixels || max(f.Size.X, f.Size.Y) > browserSide:
-		return false
-	case f.MediaType == container.JPEG:
-		return f.Channels != cmykChannels
-	default:
-		return f.Orientation == 1 // browsers agree on EXIF orientation only in a JPEG
+// blameFile is deferred around a decoder, whose panic is the file's doing.
+func blameFile(err *error) {
+	if recover() != nil {
+		*err = errDamaged
 	}
 }
 
-// largestSize returns the size of the largest still rendition, before it is turned upright.
-func largestSize(f *container.File) image.Point {
-	if showsAsItIs(f) || f.Frames > 1 {
-		return fit(f.Size, thumbSide)
+// draws reports whether the job needs the picture's pixels.
+func (j *job) draws() bool { return j.task != forRecleaning || j.Hides }
+
+// displaysLater reports whether a still's original is one that some browser would show wrongly.
+func (j *job) displaysLater() bool {
+	switch {
+	case j.Frames > 1:
+		return false
+	case pixels(j.Size) > browserPixels || max(j.Size.X, j.Size.Y) > browserSide:
+		return true
+	case j.HEIF != nil:
+		return !j.Hides
+	case j.MediaType == container.JPEG:
+		return j.Channels == cmykChannels || j.OddSampling
+	default:
+		return j.Orientation != 1 // browsers agree on EXIF orientation only in a JPEG
 	}
-	return displaySize(f.Size)
+}
+
+// drawnSize returns the upright size of the largest still that the job makes.
+func (j *job) drawnSize() image.Point {
+	switch {
+	case j.task == forDisplay:
+		return displaySize(j.Upright())
+	case j.Hides && j.Frames == 1:
+		return j.Upright()
+	default:
+		return fit(j.Upright(), thumbSide)
+	}
 }
 
 func displaySize(size image.Point) image.Point {
@@ -70,62 +105,93 @@ func fit(size image.Point, side int) image.Point {
 	return image.Pt(max(1, (size.X*side+long/2)/long), max(1, (size.Y*side+long/2)/long))
 }
 
-// renderMemory returns what render allocates for f, from its headers.
-func renderMemory(f *container.File) int64 {
-	const rgba, slack = 4, 4 << 20
-	largest := largestSize(f)
-	// A resize passes through a picture of the new width and the old height.
-	between := pixels(image.Pt(largest.X, f.Size.Y/jpegShrink(f)))
-	const copies = 3 // resized, upright, encoded
-	return animationMemory(f) + decodeMemory(f) + rgba*(between+copies*pixels(largest)) + slack
+// memory returns what the job needs beside its file, from the headers.
+func (j *job) memory() int64 {
+	if j.HEIF != nil && !j.draws() {
+		return 0
+	}
+	// A drawn picture is held as planes or RGBA, once more to be turned or converted, and encoded.
+	perPixel := int64(12)
+	if j.MediaType == container.JPEG && j.Channels != cmykChannels || j.HEIF != nil && j.HEIF.Alpha == nil {
+		perPixel = 4
+	}
+	const slack = 4 << 20
+	return animationMemory(j.File) + j.decodeMemory() + perPixel*pixels(j.drawnSize()) + slack
 }
 
-// render makes each rendition from the one before it, and turns it upright
-// last, when there are fewest pixels to move.
-func render(ctx context.Context, f *container.File) (made renditions, err error) {
-	defer func() {
-		if recover() != nil {
-			err = errDamaged
-		}
-	}()
-	current, err := decode(ctx, f)
+// trim cuts the original's streams where their decoders stop. A JPEG that is
+// to be drawn is left to that one decoding, and a stored original needs none.
+func (j *job) trim(ctx context.Context) (err error) {
+	if j.task == forDisplay || j.MediaType == container.JPEG && j.draws() {
+		return nil
+	}
+	defer blameFile(&err)
+	if err := j.Trim(ctx); err != nil {
+		return undecodable{err.Error()}
+	}
+	return nil
+}
+
+// render makes each rendition from the one before it.
+func (j *job) render(ctx context.Context) (made renditions, err error) {
+	defer blameFile(&err)
+	picture, err := j.decode(ctx, j.drawnSize())
 	if err != nil {
 		return made, err
 	}
-	step := func(size image.Point) (Rendition, error) {
-		resized := resize(current, size)
-		current = resized
-		return encode(upright(resized, f.Orientation), f)
-	}
-	if reanimates(f) {
-		made.Display, err = reanimate(f)
-	} else if !showsAsItIs(f) {
-		made.Display, err = step(displaySize(f.Size))
+	switch {
+	case j.task == forDisplay:
+		made.Display, err = encode(picture, j.File, renditionQuality)
+		return made, err
+	case j.Hides && j.Frames > 1:
+		made.Original, err = reanimate(j.File)
+	case j.Hides:
+		made.Original, err = encode(picture, j.File, originalQuality)
+	case reanimates(j.File):
+		made.Display, err = reanimate(j.File)
 	}
 	if err != nil {
 		return made, err
 	}
-	if made.Thumb, err = step(fit(f.Size, thumbSide)); err != nil {
+	picture = resize(picture, fit(j.Upright(), thumbSide), raster.Turn{})
+	if made.Thumb, err = encode(picture, j.File, renditionQuality); err != nil {
 		return made, err
 	}
-	made.Tiny, err = step(fit(f.Size, tinySide))
+	made.Tiny, err = encode(resize(picture, fit(j.Upright(), tinySide), raster.Turn{}), j.File, renditionQuality)
 	return made, err
 }
 
-func resize(src image.Image, size image.Point) *image.NRGBA {
-	if same, ok := src.(*image.NRGBA); ok && same.Rect.Size() == size {
-		return same
+// resize returns src turned and of the given size, as an *image.YCbCr or an
+// *image.NRGBA. It turns last, when there are fewest pixels to move.
+func resize(src image.Image, size image.Point, turn raster.Turn) image.Image {
+	unchanged := src.Bounds().Size() == size && turn == raster.Turn{}
+	switch src := src.(type) {
+	case *image.YCbCr:
+		if unchanged {
+			return src
+		}
+		return resizePlanes(raster.Of(src), size, turn)
+	case *image.NRGBA:
+		if unchanged {
+			return src
+		}
 	}
-	return imaging.Resize(src, size.X, size.Y, imaging.CatmullRom)
+	before := turn.Size(size)
+	resized := imaging.Resize(src, before.X, before.Y, imaging.CatmullRom)
+	if turn == (raster.Turn{}) {
+		return resized
+	}
+	return turns[turn](resized)
 }
 
-func upright(src *image.NRGBA, orientation int) *image.NRGBA {
-	turn := map[int]func(image.Image) *image.NRGBA{
-		2: imaging.FlipH, 3: imaging.Rotate180, 4: imaging.FlipV,
-		5: imaging.Transpose, 6: imaging.Rotate270, 7: imaging.Transverse, 8: imaging.Rotate90,
-	}[orientation]
-	if turn == nil {
-		return src
-	}
-	return turn(src)
+func resizePlanes(src raster.Picture, size image.Point, turn raster.Turn) image.Image {
+	resized := src.Resize(turn.Size(size))
+	resized.Turn(turn)
+	return resized.Image()
+}
+
+var turns = map[raster.Turn]func(image.Image) *image.NRGBA{
+	raster.Orientation(2): imaging.FlipH, raster.Orientation(3): imaging.Rotate180, raster.Orientation(4): imaging.FlipV,
+	raster.Orientation(5): imaging.Transpose, raster.Orientation(6): imaging.Rotate270,
+	raster.Orientation(7): imaging.Transverse, raster.Orientation(8): imaging.Rotate90,
 }

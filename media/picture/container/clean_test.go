@@ -84,7 +84,7 @@ func exifWith(orientation int, secret string) []byte {
 // profileWith returns a working profile with the secret in its header, as its
 // description, in a private tag, in a colour tag's slack, and after its tags.
 func profileWith(secret string) []byte {
-	profile := icc.FromCICP(12, 13)
+	profile := icc.FromCICP(12, 13, 0)
 	copy(profile[100:128], secret)
 	entry := func(i int) []byte { return profile[132+12*i:][:12] }
 	replace := func(i int, name string, data []byte) {
@@ -124,7 +124,7 @@ func TestPlantedMarkersNeverSurvive(t *testing.T) {
 		f := mustClean(t, s.build(marker))
 		assert.NotContains(t, string(f.Data), marker)
 		// Stronger, since it also sees a secret that was compressed or cut short.
-		assert.Equal(t, f.Data, mustClean(t, s.build("another secret, and of another length")).Data)
+		assert.Equal(t, f.Data, mustClean(t, s.build(otherSecret)).Data)
 	})
 }
 
@@ -159,11 +159,15 @@ func TestTruncatedFilesAreRefused(t *testing.T) {
 		data := mustClean(t, s.build(marker)).Data
 		cut := data[:rapid.IntRange(12, len(data)-1).Draw(t, "length")]
 		f, err := Clean(mediaType, cut)
-		if mediaType == GIF && err == nil {
-			assert.Equal(t, string(cut)+";", string(f.Data), "only a GIF that ends after a whole frame will do")
-			return
+		switch {
+		case err != nil:
+		case mediaType == WebP:
+			assert.Contains(t, string(f.Data), string(s.payloads[len(s.payloads)-1]), "only what follows the picture may be cut")
+		case mediaType == PNG:
+			assert.Equal(t, s.frames, f.Frames) // and Trim checks the last one's rows
+		default:
+			assert.Equal(t, GIF, mediaType, "which does not say how many frames it has")
 		}
-		assert.Error(t, err)
 	})
 }
 
@@ -173,6 +177,12 @@ func fuzz(f *testing.F, mediaTypes ...string) {
 			f.Add(formats[mediaType].Example(seed).build(marker))
 		}
 	}
+	// The specimens' pixels are not real, so Trim needs these.
+	photo, err := os.ReadFile("../jpegscale/testdata/420_progressive-restart.jpg")
+	require.NoError(f, err)
+	f.Add(photo)
+	f.Add(gifWith(image.Pt(9, 9), packLZW(photo[:81], 8)))
+	f.Add(pngWith("tEXt", ""))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		mediaType, _ := Sniff(data[:min(len(data), SniffSize)])
 		if !slices.Contains(mediaTypes, mediaType) {
@@ -188,6 +198,11 @@ func fuzz(f *testing.F, mediaTypes ...string) {
 		require.Equal(t, once.Data, twice.Data)
 		require.Equal(t, once.Upright(), twice.Upright())
 		require.Equal(t, once.Frames, twice.Frames)
+
+		const quick = 1 << 20
+		if int64(once.Size.X)*int64(once.Size.Y) <= quick && once.Trim(t.Context()) == nil {
+			require.Equal(t, once.Data, mustTrim(t, once.Data).Data)
+		}
 	})
 }
 

@@ -1,6 +1,7 @@
 // Package container tells picture formats apart by content and rewrites each
-// from an allow-list. Compressed pixels are copied and never decoded, so the
-// work is linear in the file's size whatever dimensions it claims.
+// from an allow-list. That takes two steps. Clean decodes nothing, so its work
+// is linear in the file's size whatever dimensions the file claims. Trim then
+// cuts off what follows the last pixel inside each compressed stream.
 package container
 
 import (
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hagaki/hagaki/media/picture/heif"
 	"github.com/hagaki/hagaki/media/picture/meta"
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 // The accepted media types.
@@ -31,6 +33,7 @@ type File struct {
 	Size        image.Point // before Orientation is applied
 	Orientation int         // as in EXIF, 1 to 8
 	Frames      int
+	FramePixels int64  // of all the frames that Trim must decode, in an animated PNG or WebP
 	Plays       int    // of an animated WebP or AVIF; 0: for ever
 	Profile     []byte // the ICC profile that describes the pixels, or nil for sRGB
 
@@ -39,23 +42,23 @@ type File struct {
 	Still   []byte
 	StillAt image.Point
 
-	HEIF *heif.File // HEIC and AVIF are decoded from this instead
+	HEIF  *heif.File // HEIC and AVIF are decoded from this instead
+	Hides bool       // Data still holds pixels that a crop hides, so it must not be stored
 
-	Hollow     bool   // the compressed data is too short to hold a picture of this Size
-	Scans      int    // JPEG: passes over the picture
-	Channels   int    // JPEG: 1, 3 or 4
-	Deep       bool   // PNG: 16 bits a channel
-	Interlaced bool   // PNG: Adam7; JPEG: progressive
-	Gamma      []byte // PNG: gAMA and cHRM chunks that are not sRGB's, where there is no Profile
+	Hollow      bool   // the compressed data is too short to hold a picture of this Size
+	Scans       int    // JPEG: passes over the picture
+	Channels    int    // JPEG: 1, 3 or 4
+	OddSampling bool   // JPEG: valid factors that libjpeg, and so browsers, refuse
+	Deep        bool   // PNG: 16 bits a channel
+	Interlaced  bool   // PNG: Adam7
+	Gamma       []byte // PNG: gAMA and cHRM chunks that are not sRGB's, where there is no Profile
+
+	endsInFrame bool // GIF: the last frame had no terminator
 }
 
 // Upright returns the dimensions in which the picture is shown.
 func (f *File) Upright() image.Point {
-	const firstTransposed = 5
-	if f.Orientation >= firstTransposed {
-		return image.Pt(f.Size.Y, f.Size.X)
-	}
-	return f.Size
+	return raster.Orientation(f.Orientation).Size(f.Size)
 }
 
 // readExif notes what an EXIF block holds. The first orientation found counts.
@@ -70,6 +73,11 @@ func (f *File) readExif(block []byte) meta.Exif {
 
 // Errors complete the sentence "This JPEG …", and never quote the file.
 var errTruncated = errors.New("is cut short")
+
+// Unsupported is the error for a file that may be sound, but is of a kind that is not taken.
+type Unsupported string
+
+func (u Unsupported) Error() string { return string(u) }
 
 func damaged(what string) error { return fmt.Errorf("is damaged (%s)", what) }
 

@@ -38,37 +38,68 @@ func cleanGIF(f *File, data []byte) error {
 	c := gifCleaner{File: f, screen: data[:gifScreenSize+paletteSize(data[10])], body: make([]byte, 0, len(data))}
 	f.Size, f.Frames = gifPoint(data[6:]), 0
 
-	// Many writers leave out the trailer, so the file may end after any whole block.
-	rest := data[len(c.screen):]
-	for len(rest) > 0 && rest[0] != gifTrailer {
-		size, err := gifBlockSize(rest)
-		if err != nil {
-			return err
-		}
-		switch rest[0] {
-		case gifImage:
-			c.frame(rest[:size])
-		case gifExtension:
-			c.extension(rest[:size])
-		}
-		rest = rest[size:]
+	trailer, err := c.walk(data[len(c.screen):])
+	if err != nil {
+		return err
 	}
-	if f.Frames == 0 || len(rest) == 0 && c.control != nil {
-		return errTruncated
-	}
-	f.Removed |= meta.Trailer(rest[min(1, len(rest)):])
+	f.Removed |= meta.Trailer(trailer)
 
 	head := slices.Concat(c.screen, c.loop)
 	if f.Profile != nil {
-		head = append(head, gifProfile...)
-		for part := range slices.Chunk(f.Profile, 255) {
-			head = append(append(head, byte(len(part))), part...)
-		}
-		head = append(head, 0)
+		head = appendBlocks(append(head, gifProfile...), f.Profile)
 	}
 	f.Data = append(slices.Insert(c.body, 0, head...), gifTrailer)
 	return nil
 }
+
+// walk visits every block, and returns what follows the image. Many writers
+// leave out the trailer, so the image may end after any frame.
+func (c *gifCleaner) walk(rest []byte) (trailer []byte, err error) {
+	for len(rest) > 0 && rest[0] != gifTrailer {
+		size, err := gifBlockSize(rest)
+		switch {
+		case err == nil && rest[0] == gifImage:
+			c.frame(rest[:size])
+		case err == nil && rest[0] == gifExtension:
+			c.extension(rest[:size])
+		case err == nil:
+		case rest[0] == gifImage && len(rest) > gifDescriptorSize && len(rest) > gifFrameHeaderSize(rest):
+			// Trim decides whether its pixels are all there.
+			header := gifFrameHeaderSize(rest)
+			c.frame(appendBlocks(bytes.Clone(rest[:header]), joinBlocks(rest[header:])))
+			c.endsInFrame = true
+			return nil, nil
+		case c.Frames > 0 && c.control == nil && rest[0] != gifImage && rest[0] != gifExtension:
+			return rest, nil
+		default:
+			return nil, err
+		}
+		rest = rest[size:]
+	}
+	if c.Frames == 0 || len(rest) == 0 && c.control != nil {
+		return nil, errTruncated
+	}
+	return rest[min(1, len(rest)):], nil
+}
+
+// joinBlocks returns the data of the sub-blocks that blocks starts with, as far as they are there.
+func joinBlocks(blocks []byte) (data []byte) {
+	for len(blocks) > 0 && blocks[0] != 0 {
+		end := min(1+int(blocks[0]), len(blocks))
+		data, blocks = append(data, blocks[1:end]...), blocks[end:]
+	}
+	return data
+}
+
+func appendBlocks(out, data []byte) []byte {
+	for part := range slices.Chunk(data, 255) {
+		out = append(append(out, byte(len(part))), part...)
+	}
+	return append(out, 0)
+}
+
+// gifFrameHeaderSize measures a frame's descriptor, palette and code size.
+func gifFrameHeaderSize(frame []byte) int { return gifDescriptorSize + paletteSize(frame[9]) + 1 }
 
 func paletteSize(flags byte) int {
 	if flags&0x80 == 0 {
@@ -94,7 +125,7 @@ func gifBlockSize(data []byte) (int, error) {
 	case len(data) < gifDescriptorSize:
 		return 0, errTruncated
 	default:
-		at = gifDescriptorSize + paletteSize(data[9]) + 1
+		at = gifFrameHeaderSize(data)
 	}
 	for at < len(data) {
 		if data[at] == 0 {
@@ -111,11 +142,24 @@ func (c *gifCleaner) frame(block []byte) {
 		c.StillAt = gifPoint(block[1:])
 		end := c.StillAt.Add(gifPoint(block[5:]))
 		c.Size = image.Pt(max(c.Size.X, end.X), max(c.Size.Y, end.Y))
-		c.Still = slices.Concat(c.screen[:6], block[5:9], c.screen[10:], c.control, []byte{gifImage, 0, 0, 0, 0}, block[5:], []byte{gifTrailer})
+		c.Still = c.still(block)
 	}
 	c.Frames++
 	c.body = append(append(c.body, c.control...), block...)
 	c.control = nil
+}
+
+// still returns a frame as a file of its own. Its palette is filled up with
+// black, which is what browsers show for a colour past a palette's end.
+func (c *gifCleaner) still(frame []byte) []byte {
+	const fullPalette, interlaced = 0x87, 0x40
+	palette, pixels := make([]byte, paletteSize(fullPalette)), gifFrameHeaderSize(frame)-1
+	if copy(palette, frame[gifDescriptorSize:pixels]) == 0 {
+		copy(palette, c.screen[gifScreenSize:])
+	}
+	size := frame[5:9]
+	return slices.Concat(c.screen[:6], size, []byte{fullPalette, 0, 0}, palette, c.control,
+		[]byte{gifImage, 0, 0, 0, 0}, size, []byte{frame[9] & interlaced}, frame[pixels:], []byte{gifTrailer})
 }
 
 func (c *gifCleaner) extension(block []byte) {
@@ -130,11 +174,7 @@ func (c *gifCleaner) extension(block []byte) {
 	case (string(block[:idSize]) == gifLoop || string(block[3:idSize]) == "ANIMEXTS1.0") && bytes.HasPrefix(block[idSize:], []byte{3, 1}):
 		c.loop = slices.Concat([]byte(gifLoop), block[idSize:idSize+4], []byte{0})
 	case string(block[:idSize]) == gifProfile:
-		var profile []byte
-		for rest := block[idSize:]; rest[0] != 0; rest = rest[1+int(rest[0]):] {
-			profile = append(profile, rest[1:1+int(rest[0])]...)
-		}
-		c.Profile = icc.Clean(profile)
+		c.Profile = icc.Clean(joinBlocks(block[idSize:]))
 	default:
 		c.Removed |= meta.XMP(block)
 	}

@@ -3,10 +3,10 @@ package container
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"image"
 	"image/jpeg"
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/hagaki/hagaki/media/picture/icc"
@@ -34,7 +34,8 @@ const (
 	markerAPP14 = 0xee
 	markerCOM   = 0xfe
 
-	iccPrefix = "ICC_PROFILE\x00"
+	flirHeaderSize = 8
+	iccPrefix      = "ICC_PROFILE\x00"
 )
 
 // jpegCleaner gathers what a decoder needs, wherever in the file it stands.
@@ -43,17 +44,23 @@ type jpegCleaner struct {
 	jfif, adobe []byte
 	profile     map[byte][]byte // by sequence number
 	adobeRGB    bool
+	flir        []byte
 	hasHuffman  bool
 	body        []span
 	scanBytes   int
+
+	progressive bool
+	finished    map[byte]uint64 // by component, the coefficients that have all their bits
+	unfinished  int             // how many coefficients do not
 }
 
 type span struct{ start, end int }
 
 func cleanJPEG(f *File, data []byte) error {
-	c := jpegCleaner{File: f, profile: map[byte][]byte{}}
+	c := jpegCleaner{File: f, profile: map[byte][]byte{}, finished: map[byte]uint64{}}
 	end, err := c.walk(data)
-	if err != nil {
+	// Some cameras write no end marker, and go on with data of their own.
+	if err != nil && !c.complete() {
 		return err
 	}
 	if f.Scans == 0 {
@@ -62,8 +69,11 @@ func cleanJPEG(f *File, data []byte) error {
 	// Every block costs at least a bit, and no sampling leaves fewer than one block for 256 pixels.
 	f.Hollow = int64(c.scanBytes)*8*256 < int64(f.Size.X)*int64(f.Size.Y)
 	f.Removed |= meta.Trailer(data[end:])
+	if c.flir != nil {
+		f.Removed |= meta.FLIR(c.flir)
+	}
 
-	out := append(make([]byte, 0, end), 0xff, markerSOI)
+	out := append(make([]byte, 0, end+2), 0xff, markerSOI)
 	if c.jfif != nil {
 		out = appendSegment(out, markerAPP0, c.jfif)
 	}
@@ -86,42 +96,42 @@ func cleanJPEG(f *File, data []byte) error {
 	return nil
 }
 
-// walk visits every segment, and returns where the image ends.
+// complete reports whether the scans so far leave nothing for another to add.
+func (c *jpegCleaner) complete() bool { return c.Scans > 0 && c.unfinished <= 0 }
+
+// walk visits every segment, and returns where the image ends or stops making sense.
 func (c *jpegCleaner) walk(data []byte) (int, error) {
 	for at := 2; ; {
 		start := nextMarker(data, at)
-		if start < 0 {
-			return 0, errTruncated
+		if start+4 > len(data) && (start+2 > len(data) || data[start+1] != markerEOI) {
+			return at, errTruncated
 		}
 		if bytes.Count(data[at:start], []byte{0xff}) < start-at {
-			c.Removed |= meta.Other // decoders skip stray bytes between segments
+			c.Removed |= meta.Unknown(data[at:start]) // decoders skip stray bytes between segments
 		}
 		marker := data[start+1]
 		if marker == markerEOI {
 			return start + 2, nil
 		}
 		if marker == markerSOI {
-			return 0, damaged("a second image starts inside it")
-		}
-		if start+4 > len(data) {
-			return 0, errTruncated
+			return start, damaged("a second image starts inside it")
 		}
 		at = start + 2 + int(binary.BigEndian.Uint16(data[start+2:]))
 		if at > len(data) {
-			return 0, errTruncated
+			return start, errTruncated
 		}
 		if at < start+4 {
-			return 0, damaged("a segment has no length")
+			return start, damaged("a segment has no length")
+		}
+		if c.complete() && marker < markerAPP0 {
+			return start, nil
 		}
 		keep, err := c.segment(marker, data[start+4:at])
 		if err != nil {
-			return 0, err
+			return start, err
 		}
 		if marker == markerSOS {
 			end := nextMarker(data, at)
-			if end < 0 {
-				return 0, errTruncated
-			}
 			c.scanBytes += end - at
 			at = end
 		}
@@ -139,16 +149,16 @@ func (c *jpegCleaner) keep(s span) {
 	c.body = append(c.body, s)
 }
 
-// nextMarker returns the position of the next marker, or -1. It passes over
+// nextMarker returns the position of the next marker, or the end. It passes over
 // what belongs to compressed data: stuffed bytes, fill and restart markers.
 func nextMarker(data []byte, at int) int {
 	for {
 		i := bytes.IndexByte(data[at:], 0xff)
 		if i < 0 || at+i+1 == len(data) {
-			return -1
+			return len(data)
 		}
 		at += i + 1
-		if m := data[at]; m != 0 && m != 0xff && (m < markerRST0 || m > markerRST7) {
+		if m := data[at]; m >= markerSOF0 && m != 0xff && (m < markerRST0 || m > markerRST7) {
 			return at - 1
 		}
 	}
@@ -168,12 +178,13 @@ func (c *jpegCleaner) segment(marker byte, body []byte) (keep bool, err error) {
 	case marker == markerDRI:
 		exact = len(body) == 2
 	case marker == markerSOS:
-		c.Scans++
-		exact = c.Channels > 0 && len(body) > 0 && len(body) == 4+2*int(body[0])
+		if exact = c.Channels > 0 && len(body) > 0 && len(body) == 4+2*int(body[0]); exact {
+			c.scan(body)
+		}
 	case marker >= markerSOF9 && marker <= markerSOF15:
-		return false, errors.New("uses arithmetic coding, which browsers cannot show")
+		return false, Unsupported("uses arithmetic coding, which browsers cannot show")
 	case marker > markerSOF2 && marker < markerSOF9:
-		return false, errors.New("uses lossless or hierarchical coding, which browsers cannot show")
+		return false, Unsupported("uses lossless or hierarchical coding, which browsers cannot show")
 	default:
 		c.metadata(marker, body)
 		return false, nil
@@ -189,11 +200,44 @@ func (c *jpegCleaner) frame(marker byte, body []byte) error {
 		return damaged("a malformed frame header")
 	}
 	if body[0] != 8 {
-		return errors.New("has more than 8 bits a channel, which browsers cannot show")
+		return Unsupported("has more than 8 bits a channel, which browsers cannot show")
 	}
 	c.Size = image.Pt(int(binary.BigEndian.Uint16(body[3:])), int(binary.BigEndian.Uint16(body[1:])))
-	c.Channels, c.Interlaced = int(body[5]), marker == markerSOF2
+	c.Channels, c.progressive = int(body[5]), marker == markerSOF2
+	c.unfinished = 64 * c.Channels
+	c.OddSampling = c.Channels > 1 && oddSampling(body[6:])
 	return nil
+}
+
+// oddSampling reports whether libjpeg would refuse the factors of a frame's components.
+func oddSampling(components []byte) bool {
+	const mostBlocks = 10 // in an MCU
+	var across, down, blocks int
+	for c := range slices.Chunk(components, 3) {
+		h, v := int(c[1]>>4), int(c[1]&15)
+		across, down, blocks = max(across, h), max(down, v), blocks+h*v
+	}
+	for c := range slices.Chunk(components, 3) {
+		if across%max(int(c[1]>>4), 1) != 0 || down%max(int(c[1]&15), 1) != 0 {
+			return true
+		}
+	}
+	return blocks > mostBlocks
+}
+
+// scan notes which coefficients a scan finishes.
+func (c *jpegCleaner) scan(header []byte) {
+	c.Scans++
+	parts, spec := header[1:len(header)-3], header[len(header)-3:]
+	for part := range slices.Chunk(parts, 2) {
+		if lastBit := spec[2]&15 == 0; !c.progressive {
+			c.unfinished -= 64
+		} else if lastBit {
+			band := ^uint64(0) << spec[0] &^ (^uint64(0) << spec[1] << 1)
+			c.unfinished -= bits.OnesCount64(band &^ c.finished[part[0]])
+			c.finished[part[0]] |= band
+		}
+	}
 }
 
 func wholeTables(body []byte, size func(table []byte) int) bool {
@@ -246,6 +290,8 @@ func (c *jpegCleaner) metadata(marker byte, body []byte) {
 		c.adobeRGB = c.readExif(body[len(meta.ExifPrefix):]).AdobeRGB || c.adobeRGB
 	case is(markerAPP1, "http://ns.adobe.com/"):
 		c.Removed |= meta.XMP(body)
+	case is(markerAPP1, "FLIR\x00") && len(body) > flirHeaderSize:
+		c.flir = append(c.flir, body[flirHeaderSize:]...)
 	case is(markerAPP2, iccPrefix) && len(body) >= len(iccPrefix)+2:
 		c.profile[body[len(iccPrefix)]] = body[len(iccPrefix)+2:]
 	case is(markerAPP2, "urn:iso:std:iso:ts:21496"):
@@ -257,7 +303,7 @@ func (c *jpegCleaner) metadata(marker byte, body []byte) {
 	case marker == markerCOM:
 		c.Removed |= meta.Comments
 	default:
-		c.Removed |= meta.Other
+		c.Removed |= meta.Unknown(body)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"image"
 	"io"
@@ -45,6 +44,19 @@ type pngChunk struct {
 	body, raw []byte
 }
 
+// nextChunk returns the chunk that data starts with or, if that is not whole, what there is of its body.
+func nextChunk(data []byte) (chunk pngChunk, whole bool) {
+	if len(data) < 8 {
+		return chunk, false
+	}
+	length := int64(binary.BigEndian.Uint32(data))
+	chunk = pngChunk{name: string(data[4:8]), body: data[8:min(8+length, int64(len(data)))]}
+	if whole = chunkFrame+length <= int64(len(data)); whole {
+		chunk.raw = data[:chunkFrame+length]
+	}
+	return chunk, whole
+}
+
 func (c pngChunk) intact() bool {
 	end := len(c.raw) - 4
 	return crc32.ChecksumIEEE(c.raw[4:end]) == binary.BigEndian.Uint32(c.raw[end:])
@@ -62,20 +74,9 @@ type pngCleaner struct {
 
 func cleanPNG(f *File, data []byte) error {
 	c := pngCleaner{File: f, settings: map[string]pngChunk{}, body: make([]byte, 0, len(data)), inflatable: 2 * icc.MaxSize}
-	rest := data[len(pngSignature):]
-	for {
-		if len(rest) < chunkFrame || int64(binary.BigEndian.Uint32(rest)) > int64(len(rest)-chunkFrame) {
-			return errTruncated
-		}
-		size := chunkFrame + int(binary.BigEndian.Uint32(rest))
-		chunk := pngChunk{name: string(rest[4:8]), body: rest[8 : size-4], raw: rest[:size]}
-		rest = rest[size:]
-		if chunk.name == "IEND" {
-			break
-		}
-		if err := c.chunk(chunk); err != nil {
-			return err
-		}
+	rest, err := c.walk(data[len(pngSignature):])
+	if err != nil {
+		return err
 	}
 	if c.pixelBytes == 0 {
 		return damaged("no picture data")
@@ -87,6 +88,31 @@ func cleanPNG(f *File, data []byte) error {
 	c.write()
 	c.describeColour()
 	return nil
+}
+
+// walk visits every chunk, and returns what follows the image. Browsers need no
+// IEND, nor the end of the last chunk, so Trim decides whether the rows are all there.
+func (c *pngCleaner) walk(rest []byte) (trailer []byte, err error) {
+	for {
+		chunk, whole := nextChunk(rest)
+		if whole && chunk.name == "IEND" {
+			return rest[len(chunk.raw):], nil
+		}
+		if !whole && chunk.name != "IDAT" && chunk.name != "fdAT" {
+			break
+		}
+		if !whole {
+			chunk.raw = appendChunk(nil, chunk.name, chunk.body)
+		}
+		if err := c.chunk(chunk); err != nil {
+			return nil, err
+		}
+		rest = rest[min(len(chunk.raw), len(rest)):]
+	}
+	if animation, ok := c.settings["acTL"]; c.pixelBytes == 0 || ok && int64(c.frames) < int64(binary.BigEndian.Uint32(animation.body)) {
+		return nil, errTruncated
+	}
+	return rest, nil
 }
 
 func (c *pngCleaner) chunk(chunk pngChunk) error {
@@ -102,6 +128,8 @@ func (c *pngCleaner) chunk(chunk pngChunk) error {
 		if !c.frameFits(chunk.body) {
 			return damaged("a frame lies outside the picture")
 		}
+		size := frameSize(chunk.body)
+		c.FramePixels += int64(size.X) * int64(size.Y)
 		c.frames++
 	default:
 		if !c.setting(chunk) {
@@ -118,7 +146,7 @@ func (c *pngCleaner) chunk(chunk pngChunk) error {
 
 func (c *pngCleaner) readHeader(chunk pngChunk) error {
 	if chunk.name == "CgBI" {
-		return errors.New("is in Apple's private variant for app resources, which browsers cannot show")
+		return Unsupported("is in Apple's private variant for app resources, which browsers cannot show")
 	}
 	if chunk.name != "IHDR" || len(chunk.body) != 13 || chunk.body[9] > 6 {
 		return damaged("a malformed header")
@@ -132,6 +160,10 @@ func (c *pngCleaner) readHeader(chunk pngChunk) error {
 func (c *pngCleaner) frameFits(control []byte) bool {
 	word := func(at int) int64 { return int64(binary.BigEndian.Uint32(control[at:])) }
 	return len(control) == 26 && word(4)+word(12) <= int64(c.Size.X) && word(8)+word(16) <= int64(c.Size.Y)
+}
+
+func frameSize(control []byte) image.Point {
+	return image.Pt(int(binary.BigEndian.Uint32(control[4:])), int(binary.BigEndian.Uint32(control[8:])))
 }
 
 // setting keeps a chunk that is on the allow-list and that a decoder would obey.
@@ -170,7 +202,7 @@ func (c *pngCleaner) metadata(chunk pngChunk) {
 		}
 		c.Removed |= meta.Text(string(keyword), value)
 	default:
-		c.Removed |= meta.Other
+		c.Removed |= meta.Unknown(chunk.body)
 	}
 }
 
@@ -204,7 +236,11 @@ func (c *pngCleaner) write() {
 // describeColour applies PNG's order of precedence: cICP, iCCP, sRGB, then gAMA and cHRM.
 func (c *pngCleaner) describeColour() {
 	if code, ok := c.settings["cICP"]; ok {
-		c.Profile = icc.FromCICP(int(code.body[0]), int(code.body[1]))
+		peak := 0
+		if light, ok := c.settings["cLLI"]; ok {
+			peak = int(binary.BigEndian.Uint32(light.body) / 10_000)
+		}
+		c.Profile = icc.FromCICP(int(code.body[0]), int(code.body[1]), peak)
 		return
 	}
 	if _, srgb := c.settings["sRGB"]; srgb || c.Profile != nil {

@@ -19,7 +19,7 @@ func jpegWith(segment []byte, trailer string) []byte {
 
 func pngWith(name, body string) []byte {
 	header := appendChunk([]byte(pngSignature), "IHDR", slices.Concat(be32(1), be32(1), []byte{8, 2, 0, 0, 0}))
-	return appendChunk(appendChunk(appendChunk(header, name, []byte(body)), "IDAT", []byte{1}), "IEND", nil)
+	return appendChunk(appendChunk(appendChunk(header, name, []byte(body)), "IDAT", deflated(make([]byte, 4))), "IEND", nil)
 }
 
 func TestRemovedSaysWhatWent(t *testing.T) {
@@ -49,6 +49,42 @@ func TestRemovedSaysWhatWent(t *testing.T) {
 		},
 	} {
 		assert.Equal(t, c.want, mustClean(t, c.file).Removed.Names(), name)
+	}
+}
+
+func TestAPlaceInAMakersBlockIsReported(t *testing.T) {
+	flir := func(fix byte) []byte {
+		block := slices.Concat([]byte("FFF\x00"), make([]byte, 16), be32(100), be32(0x40), be32(2), make([]byte, 32),
+			make([]byte, 32), be16(0x2b), make([]byte, 10), be32(0x80), be32(0x20), make([]byte, 12), []byte{fix}, make([]byte, 31))
+		return appendSegment(appendSegment(nil, markerAPP1, []byte("FLIR\x00\x01\x00\x01"), block[:100]), markerAPP1, []byte("FLIR\x00\x01\x01\x01"), block[100:])
+	}
+	// directory has one entry of bytes, whose value follows it.
+	directory := func(at, tag int, value string) string {
+		return string(slices.Concat(be16(1), be16(tag), be16(7), be32(len(value)), be32(at+18), be32(0))) + value
+	}
+	const tiff, noteAt = "MM\x00*\x00\x00\x00\x08", 44
+	makerNote := func(note string) []byte {
+		main := slices.Concat(be16(1), be16(0x8769), be16(4), be32(1), be32(26), be32(0))
+		return appendSegment(nil, markerAPP1, []byte("Exif\x00\x00"+tiff), main, []byte(directory(26, 0x927c, note)))
+	}
+	panasonic := func(city string) []byte { return makerNote("Panasonic\x00\x00\x00" + directory(noteAt+12, 0x6d, city)) }
+	nikon := func(info string) []byte {
+		return makerNote("Nikon\x00\x02\x10\x00\x00" + tiff + directory(8, 0x39, info))
+	}
+
+	for name, file := range map[string][]byte{
+		"FLIR":              jpegWith(flir(1), ""),
+		"Panasonic":         jpegWith(panasonic("Kamakura\x00"), ""),
+		"Nikon":             jpegWith(nikon("0100\x01JPN\x00Kamakura"), ""),
+		"GoPro":             jpegWith(appendSegment(nil, markerAPP0+6, []byte("GoPro\x00DEVCGPS5")), ""),
+		"a signed manifest": pngWith("caBX", `{"exif:GPSLatitude":"35,19N"}`),
+		"a second picture":  jpegWith(nil, "\xff\xd8\xff\xe1\x00\x00Exif\x00\x00"+string(exifWith(1, marker))),
+		"a motion photo":    jpegWith(nil, "ftypmp42\xa9xyz\x00\x12\x15\xc7+35.3+139.5/"),
+	} {
+		assert.Contains(t, mustClean(t, file).Removed.Names(), "location", name)
+	}
+	for _, noFix := range [][]byte{flir(0), panasonic("---\x00\x00\x00"), nikon("0100\x00\x00\x00\x00\x00\x00")} {
+		assert.Equal(t, []string{"device"}, mustClean(t, jpegWith(noFix, "")).Removed.Names())
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// The parsers never decode, so any bytes stand for compressed pixels.
+// Clean never decodes, so any bytes stand for compressed pixels.
 func drawPayload(t *rapid.T) []byte {
 	return rapid.SliceOfN(rapid.ByteRange(0x80, 0xfe), 12, 60).Draw(t, "payload")
 }
@@ -46,7 +46,7 @@ func drawJPEG(t *rapid.T) specimen {
 		scan := slices.Concat(drawPayload(t), []byte{0xff, 0, 0xff, markerRST0}, drawPayload(t))
 		s.payloads = append(s.payloads, scan)
 		needed = append(needed, fixed(appendSegment(nil, markerDHT, make([]byte, 17))),
-			fixed(appendSegment(nil, markerSOS, []byte{1, 1, 0, 0, 63, 0}), scan))
+			fixed(appendSegment(nil, markerSOS, []byte{1, 1, 0, 0, 0, 1}), scan))
 	}
 	plants := []plant{
 		segment(markerCOM, ""), segment(markerAPP0, "JFXX\x00\x10"), segment(markerAPP1, "http://ns.adobe.com/xap/1.0/\x00"),

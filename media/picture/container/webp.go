@@ -2,6 +2,7 @@ package container
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"image"
 	"slices"
@@ -43,13 +44,20 @@ type webpCleaner struct {
 
 func cleanWebP(f *File, data []byte) error {
 	end := 8 + int64(binary.LittleEndian.Uint32(data[4:]))
-	if end > int64(len(data)) || end < riffHeaderSize {
+	if end < riffHeaderSize {
 		return errTruncated
 	}
+	cut := end > int64(len(data))
+	end = min(end, int64(len(data)))
 	c := webpCleaner{File: f}
 	f.Frames, f.Removed = 0, meta.Trailer(data[end:])
-	if err := eachRIFFChunk(data[riffHeaderSize:end], c.chunk); err != nil {
-		return err
+	err := eachRIFFChunk(data[riffHeaderSize:end], c.chunk)
+	switch {
+	case err == nil && !cut:
+	case c.still.colour != nil && f.Frames == 0:
+		f.Removed |= meta.Other // what is amiss comes after a whole picture
+	default:
+		return cmp.Or(err, errTruncated)
 	}
 	if f.Frames > 0 {
 		f.Data = f.writeWebP(c.flags&webpAlpha|webpAnimation, appendRIFFChunk(nil, "ANIM", c.animation), c.frames)
@@ -103,7 +111,7 @@ func (c *webpCleaner) chunk(name string, body []byte) error {
 func (c *webpCleaner) pictureChunk(p *webpPicture, name string, body []byte) error {
 	switch {
 	case p.colour != nil:
-		c.Removed |= meta.Other
+		c.Removed |= meta.Unknown(body)
 	case name == "ALPH":
 		p.alpha = body
 	case name == "VP8 ":
@@ -120,7 +128,7 @@ func (c *webpCleaner) pictureChunk(p *webpPicture, name string, body []byte) err
 		p.codec, p.colour, p.alpha, p.transparent = name, body, nil, bits>>28&1 == 1
 		p.size = image.Pt(int(bits&0x3fff)+1, int(bits>>14&0x3fff)+1)
 	default:
-		c.Removed |= meta.Other
+		c.Removed |= meta.Unknown(body)
 	}
 	return nil
 }
@@ -139,6 +147,7 @@ func (c *webpCleaner) frame(header, chunks []byte) error {
 		c.Still, c.StillAt = p.file(), at
 	}
 	c.Frames++
+	c.FramePixels += int64(p.size.X) * int64(p.size.Y)
 	c.frames = appendRIFFChunk(c.frames, "ANMF", header, p.chunks())
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/hagaki/hagaki/media/picture/meta"
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 // The kinds of Image.
@@ -21,16 +22,17 @@ const (
 
 // Errors complete the sentence "This HEIC …".
 var (
-	errTruncated = errors.New("is cut short")
-	errMalformed = errors.New("is damaged (a malformed description of its picture)")
+	ErrTruncated = errors.New("is cut short")
+	ErrMalformed = errors.New("is damaged (a malformed description of its picture)")
 )
 
 // File is what is kept of a HEIC or AVIF file.
 type File struct {
-	Primary  *Image
-	Codec    string    // HEVC or AV1
-	Sequence *Sequence // an AVIF's animation, or nil
-	Removed  meta.Kinds
+	Primary       *Image
+	Colour, Alpha *Layout   // of Primary; Alpha is nil if it has none
+	Codec         string    // HEVC or AV1
+	Sequence      *Sequence // an AVIF's animation, or nil
+	Removed       meta.Kinds
 
 	brands []string
 }
@@ -41,14 +43,15 @@ type Image struct {
 	Size    image.Point // before Transforms
 	Inputs  []*Image    // a Grid's tiles row by row, or an Identity's source
 	Columns int
+	Stream  Stream // of a compressed picture
 
-	Alpha         *Image // lines up with this image before Transforms
-	Premultiplied bool
-	Transforms    []Transform
+	Alpha      *Image // lines up with this image before Transforms
+	Transforms []Transform
 
-	data       []byte
-	hidden     bool
-	properties []association
+	data          []byte
+	hidden        bool
+	premultiplied bool
+	properties    []association
 }
 
 // Transform is a crop or, where Crop is empty, a turn or flip numbered as in EXIF.
@@ -64,15 +67,19 @@ func Parse(data []byte) (*File, error) {
 		if top.find("moov") != nil {
 			return nil, errors.New("is a video with no still picture")
 		}
-		return nil, errTruncated
+		return nil, ErrTruncated
 	}
 	p, err := newParser(data, top.find("meta"))
 	if err != nil {
 		return nil, err
 	}
-	if p.Primary, err = p.image(p.primaryID, 0); err != nil {
+	if p.Primary, err = p.image(p.primaryID, 0, false); err != nil {
 		return nil, err
 	}
+	if p.Colour, p.Alpha, err = layOutShown(p.Primary); err != nil {
+		return nil, err
+	}
+	p.Colour.Plain = p.Colour.isPlain()
 	p.noteDropped()
 
 	if p.Codec == AV1 && top.find("moov") != nil {
@@ -89,7 +96,7 @@ func Parse(data []byte) (*File, error) {
 		case "meta", "mdat", "free":
 		case "moov", "mpvd":
 			if p.Sequence == nil {
-				p.Removed |= meta.MotionVideo
+				p.Removed |= meta.MotionVideo | meta.Unknown(b.body)&meta.Location
 			}
 		default:
 			p.Removed |= meta.Trailer(b.body)
@@ -101,26 +108,24 @@ func Parse(data []byte) (*File, error) {
 
 // Shown returns the image's size after its Transforms.
 func (m *Image) Shown() image.Point {
-	const firstTransposed = 5
 	size := m.Size
 	for _, t := range m.Transforms {
 		if !t.Crop.Empty() {
 			size = t.Crop.Size()
-		} else if t.Orientation >= firstTransposed {
-			size = image.Pt(size.Y, size.X)
+		} else {
+			size = raster.Orientation(t.Orientation).Size(size)
 		}
 	}
 	return size
 }
 
-// Deep reports whether a compressed picture has more than 8 bits a sample.
-func (m *Image) Deep() bool {
-	const av1HighBitDepth = 0x40
-	config := m.property(configOf[m.Kind])
-	if m.Kind == HEVC {
-		return config[hevcLumaDepth]&7 != 0
-	}
-	return config[2]&av1HighBitDepth != 0
+// Hides reports whether a crop hides more of the picture than padding.
+func (f *File) Hides() bool { return f.Colour.Hides() || f.Alpha != nil && f.Alpha.Hides() }
+
+// Premultiplied reports whether the colours have been multiplied by their alpha.
+func (f *File) Premultiplied() (found bool) {
+	f.Primary.Walk(func(m *Image) { found = found || m.premultiplied })
+	return found
 }
 
 // Walk visits m and every image that it is made of.

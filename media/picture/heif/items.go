@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxImages = 8192 // a 64-megapixel grid of 128-pixel tiles, with alpha
+	maxImages = 8192 // a 210-megapixel grid of 256-pixel tiles, with alpha
 	maxDepth  = 4
 	// maxEntries bounds each table. Some entries take no bytes, so the file's size does not.
 	maxEntries = 1 << 16
@@ -53,7 +53,7 @@ func newParser(data, metaBox []byte) (*parser, error) {
 	if !p.readLocations(fullBox(tables.find("iloc"))) ||
 		!p.readReferences(fullBox(tables.find("iref"))) ||
 		!p.readProperties(children(tables.find("iprp"))) {
-		return nil, errMalformed
+		return nil, ErrMalformed
 	}
 	return p, nil
 }
@@ -139,6 +139,9 @@ func (p *parser) read(it *item) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(it.extents) == 1 {
+			return part, nil
+		}
 		data = append(data, part...)
 	}
 	return data, nil
@@ -146,19 +149,19 @@ func (p *parser) read(it *item) ([]byte, error) {
 
 func (p *parser) take(source []byte, offset, length int) ([]byte, error) {
 	if offset < 0 || length < 0 || length > len(source)-offset {
-		return nil, errTruncated
+		return nil, ErrTruncated
 	}
 	if p.allowance -= 1 + length; p.allowance < 0 {
-		return nil, errMalformed
+		return nil, ErrMalformed
 	}
 	return source[offset : offset+length], nil
 }
 
 // image builds the tree under an item.
-func (p *parser) image(id, depth int) (*Image, error) {
+func (p *parser) image(id, depth int, inGrid bool) (*Image, error) {
 	it := p.items[id]
 	if p.images++; it == nil || depth > maxDepth || p.images > maxImages {
-		return nil, errMalformed
+		return nil, ErrMalformed
 	}
 	it.used = true
 	m := &Image{Kind: it.kind, hidden: it.hidden}
@@ -176,13 +179,15 @@ func (p *parser) image(id, depth int) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.Size.X <= 0 || m.Size.Y <= 0 || !m.readTransforms() {
-		return nil, errMalformed
+	// libavif has written a grid's transforms on each tile too, and does not obey them there.
+	obeyed := !inGrid || m.Kind != AV1
+	if m.Size.X <= 0 || m.Size.Y <= 0 || obeyed && !m.readTransforms() {
+		return nil, ErrMalformed
 	}
 	for _, other := range it.auxiliary {
 		if isAlpha(p.item(other).role()) {
-			m.Premultiplied = slices.Contains(it.references["prem"], other)
-			m.Alpha, err = p.image(other, depth+1)
+			m.premultiplied = slices.Contains(it.references["prem"], other)
+			m.Alpha, err = p.image(other, depth+1, false)
 			break
 		}
 	}
@@ -192,15 +197,23 @@ func (p *parser) image(id, depth int) (*Image, error) {
 func (p *parser) compressed(m *Image, it *item) error {
 	config := m.property(configOf[m.Kind])
 	if config == nil || p.Codec != "" && p.Codec != m.Kind {
-		return errMalformed
+		return ErrMalformed
 	}
 	p.Codec = m.Kind
 	data, err := p.read(it)
 	if err != nil {
 		return err
 	}
-	m.data, err = p.cleanStream(m.Kind, config, data)
-	return err
+	if m.data, err = p.cleanStream(m.Kind, config, data); err != nil {
+		return err
+	}
+	if m.Kind == HEVC {
+		m.Stream = hevcStream(config)
+	} else {
+		m.Stream = av1Stream(config, m.data)
+	}
+	m.Stream.Coded = image.Pt(max(m.Stream.Coded.X, m.Size.X), max(m.Stream.Coded.Y, m.Size.Y))
+	return nil
 }
 
 func (p *parser) derived(m *Image, it *item, depth int) error {
@@ -218,10 +231,10 @@ func (p *parser) derived(m *Image, it *item, depth int) error {
 		m.data = data[:len(data)-len(f.rest)]
 	}
 	if len(it.references["dimg"]) != rows*m.Columns {
-		return errMalformed
+		return ErrMalformed
 	}
 	for _, id := range it.references["dimg"] {
-		input, err := p.image(id, depth+1)
+		input, err := p.image(id, depth+1, m.Kind == Grid)
 		if err != nil {
 			return err
 		}

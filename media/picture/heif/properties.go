@@ -80,6 +80,9 @@ func (p *parser) cleanProperty(b box) []byte {
 		return p.cleanHEVCConfig(f)
 	case "av1C":
 		fixed := f.bytes(4)
+		if fixed == nil {
+			return nil
+		}
 		units, _ := p.cleanOBUs(f.rest) // optional copies of what the picture repeats
 		return slices.Concat(fixed, units)
 	case "pixi":
@@ -146,27 +149,33 @@ func (m *Image) property(name string) []byte {
 	return nil
 }
 
-// colour returns the colr property of one of the given kinds, from m or else its first input.
-func (m *Image) colour(kinds ...string) []byte {
+// ownColour returns m's colr property of one of the given kinds, or nil.
+func (m *Image) ownColour(kinds ...string) []byte {
 	for _, a := range m.properties {
 		if a.name == "colr" && slices.Contains(kinds, string(a.body[:4])) {
 			return a.body
 		}
 	}
-	if len(m.Inputs) > 0 {
-		return m.Inputs[0].colour(kinds...)
-	}
 	return nil
+}
+
+// inherited returns what find gives for m or, failing that, for its first input.
+func (m *Image) inherited(find func(*Image) []byte) []byte {
+	if found := find(m); found != nil || len(m.Inputs) == 0 {
+		return found
+	}
+	return m.Inputs[0].inherited(find)
 }
 
 // Profile returns the ICC profile that describes the image's colours, or nil for sRGB.
 func (m *Image) Profile() []byte {
-	if embedded := m.colour("prof", "rICC"); embedded != nil {
+	if embedded := m.inherited(func(m *Image) []byte { return m.ownColour("prof", "rICC") }); embedded != nil {
 		return embedded[4:]
 	}
-	codes := &fields{rest: m.colour("nclx")}
+	codes := &fields{rest: m.inherited(func(m *Image) []byte { return m.ownColour("nclx") })}
+	light := &fields{rest: m.inherited(func(m *Image) []byte { return m.property("clli") })}
 	codes.int(4)
-	return icc.FromCICP(codes.int(2), codes.int(2))
+	return icc.FromCICP(codes.int(2), codes.int(2), light.int(2))
 }
 
 // readTransforms fills in Transforms, which apply in the order of their properties.

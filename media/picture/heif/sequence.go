@@ -58,7 +58,7 @@ func (p *parser) sequence(movie boxes) (*Sequence, error) {
 		return nil, nil
 	}
 	if s.header == nil {
-		return nil, errMalformed
+		return nil, ErrMalformed
 	}
 	colour := s.tracks[0]
 	size := &fields{rest: colour.header[len(colour.header)-8:]} // 16.16 fixed point
@@ -102,7 +102,7 @@ func (p *parser) track(parts boxes) (*track, error) {
 		times: exactTable(table.find("stts"), 8), keyFrames: exactTable(table.find("stss"), 4),
 	}
 	if t.header == nil || t.mediaHeader == nil || t.times == nil {
-		return nil, errMalformed
+		return nil, ErrMalformed
 	}
 	if parts.find("tref", "auxl") != nil {
 		t.handler = "auxv"
@@ -188,7 +188,7 @@ func (p *parser) samples(table boxes) ([][]byte, error) {
 	runs := fullBox(exactTable(table.find("stsc"), 12))
 	runs.int(4)
 	if count == 0 || count > maxSamples {
-		return nil, errMalformed
+		return nil, ErrMalformed
 	}
 
 	var samples [][]byte
@@ -216,7 +216,7 @@ func (p *parser) samples(table boxes) ([][]byte, error) {
 		}
 	}
 	if len(samples) < count {
-		return nil, errMalformed
+		return nil, ErrMalformed
 	}
 	return samples, nil
 }

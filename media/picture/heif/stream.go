@@ -13,12 +13,15 @@ import (
 // cleanStream returns one compressed picture without such notes.
 func (p *parser) cleanStream(codec string, config, data []byte) (cleaned []byte, err error) {
 	if codec == HEVC {
-		cleaned, err = p.cleanNALUnits(data, int(config[hevcConfigSize-1]&3)+1)
+		cleaned, err = p.cleanNALUnits(data, nalLengthSize(config))
 	} else {
 		cleaned, err = p.cleanOBUs(data)
 	}
+	if len(cleaned) == len(data) {
+		cleaned = data // so that a large file is not held twice
+	}
 	if err == nil && len(cleaned) == 0 {
-		err = errMalformed
+		err = ErrMalformed
 	}
 	return cleaned, err
 }
@@ -29,20 +32,38 @@ const (
 	hevcLumaDepth    = 17
 )
 
+const (
+	nalHeaderSize          = 2
+	nalVPS, nalSPS, nalPPS = 32, 33, 34
+)
+
+func nalKind(unit []byte) byte { return unit[0] >> 1 & 63 }
+
+func nalLengthSize(config []byte) int { return int(config[hevcConfigSize-1]&3) + 1 }
+
+// startsPicture reports whether a unit is the first slice of a picture in the base layer.
+func startsPicture(unit []byte) bool {
+	return len(unit) > nalHeaderSize && nalKind(unit) < nalVPS && unit[0]&1 == 0 && unit[1]>>3 == 0 && unit[2]&0x80 != 0
+}
+
 // neededNAL reports whether a type of unit is a slice or a parameter set (H.265, table 7-1).
 func neededNAL(kind byte) bool {
-	return kind <= 9 || kind >= 16 && kind <= 21 || kind >= 32 && kind <= 34
+	return kind <= 9 || kind >= 16 && kind <= 21 || kind >= nalVPS && kind <= nalPPS
 }
 
 func (p *parser) cleanNALUnits(data []byte, lengthSize int) ([]byte, error) {
 	out := make([]byte, 0, len(data))
+	pictures := 0 // an image is the first, so no decoder shows another
 	for f := (&fields{rest: data}); len(f.rest) > 0; {
 		start := f.rest
 		unit := f.bytes(f.int(lengthSize))
+		if startsPicture(unit) {
+			pictures++
+		}
 		switch {
 		case f.short:
-			return nil, errTruncated
-		case len(unit) > 0 && neededNAL(unit[0]>>1&63):
+			return nil, ErrTruncated
+		case len(unit) > 0 && neededNAL(nalKind(unit)) && pictures <= 1:
 			out = append(out, start[:lengthSize+len(unit)]...)
 		default:
 			p.Removed |= meta.Other
@@ -74,27 +95,37 @@ func (p *parser) cleanHEVCConfig(f *fields) []byte {
 
 // cleanOBUs drops the metadata, padding and reserved units of AV1 (section 6.2.2 of its specification).
 func (p *parser) cleanOBUs(data []byte) ([]byte, error) {
-	const hasExtension, hasSize, metadata, lastNeeded = 4, 2, 5, 7
+	const metadata, lastNeeded = 5, 7
 	out := make([]byte, 0, len(data))
 	for f := (&fields{rest: data}); len(f.rest) > 0; {
 		start := f.rest
-		header := f.int(1)
-		if header&hasExtension != 0 {
-			f.int(1)
-		}
-		size, n := uint64(len(f.rest)), 0
-		if header&hasSize != 0 {
-			size, n = binary.Uvarint(f.rest)
-		}
-		if f.short || n < 0 || n == 0 && header&hasSize != 0 || size > uint64(len(f.rest)-n) {
-			return nil, errTruncated
-		}
-		f.bytes(n + int(size))
-		if kind := header >> 3 & 15; kind == 0 || kind == metadata || kind > lastNeeded {
+		switch kind, _ := nextOBU(f); {
+		case f.short:
+			return nil, ErrTruncated
+		case kind == 0 || kind == metadata || kind > lastNeeded:
 			p.Removed |= meta.Other
-			continue
+		default:
+			out = append(out, start[:len(start)-len(f.rest)]...)
 		}
-		out = append(out, start[:len(start)-len(f.rest)]...)
 	}
 	return out, nil
+}
+
+func nextOBU(f *fields) (kind int, payload []byte) {
+	const hasExtension, hasSize = 4, 2
+	header := f.int(1)
+	if header&hasExtension != 0 {
+		f.int(1)
+	}
+	size := len(f.rest)
+	if header&hasSize != 0 {
+		stated, n := binary.Uvarint(f.rest)
+		if n <= 0 || stated > uint64(size) {
+			f.short, f.rest = true, nil
+			return 0, nil
+		}
+		f.bytes(n)
+		size = int(stated)
+	}
+	return header >> 3 & 15, f.bytes(size)
 }

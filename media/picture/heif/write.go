@@ -3,6 +3,8 @@ package heif
 import (
 	"image"
 	"slices"
+
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 // Bytes returns the file, written afresh.
@@ -106,7 +108,7 @@ func referenceBox(images []*Image, ids map[*Image]int) []byte {
 		if m.Alpha != nil {
 			add("auxl", m.Alpha, m)
 		}
-		if m.Premultiplied {
+		if m.premultiplied {
 			add("prem", m, m.Alpha)
 		}
 	}
@@ -145,36 +147,47 @@ func propertyBox(images []*Image) []byte {
 	return makeBox("iprp", makeBox("ipco", list), makeBox("ipma", associations))
 }
 
-// Bare returns a file that holds only the compressed picture m, whose colour
-// coding may be given by its parent, if it has one. The codecs differ in what
-// they make of alpha, crops, turns and large grids, so they are shown none. The
-// decoded picture may be wider than m, which then stands at its left.
-func (m *Image) Bare(parent *Image) []byte {
+// Bare returns a file that holds only tile m of the layout. The codecs differ in
+// what they make of alpha, crops, turns and large grids, so they are shown none.
+// The decoded picture may be wider than m, which then stands at its left. An
+// HEVC tile decodes to JFIF's coding, unless AsCoded.
+func (l *Layout) Bare(m *Image) []byte {
 	bare := &Image{Kind: m.Kind, Size: m.Size, data: m.data}
 	for _, a := range m.properties {
 		if slices.Contains([]string{"av1C", "ispe", "a1op", "lsel"}, a.name) {
 			bare.properties = append(bare.properties, a)
 		}
 	}
-	coding := m.colour("nclx")
-	if coding == nil && parent != nil {
-		coding = parent.colour("nclx")
-	}
-	if coding != nil {
-		bare.set("colr", coding)
-	}
-	if m.Kind == HEVC {
-		bare = inGrid(bare, m.property("hvcC"))
+	if l.AsCoded() {
+		bare.set("hvcC", m.property("hvcC"))
+		bare.set("colr", jfifCoding()) // so that libheif finds nothing to convert
+	} else {
+		if l.nclx != nil {
+			bare.set("colr", l.nclx)
+		}
+		if m.Kind == HEVC {
+			bare = inGrid(bare, m.property("hvcC"))
+		}
 	}
 	return (&File{Primary: bare, Codec: m.Kind}).Bytes()
 }
+
+// AsCoded reports whether the HEIC binding can hand over the tiles' own samples,
+// which spares it two conversions. That holds for phones' usual 8-bit 4:2:0.
+func (l *Layout) AsCoded() bool {
+	s := l.Tiles[0].Stream
+	return l.Plain && l.Tiles[0].Kind == HEVC && s.Depth == 8 && s.Share == image.Pt(2, 2) && l.TileSize.X >= minWidth
+}
+
+// minWidth gives colour planes of 64 samples.
+const minWidth = 128
 
 // inGrid wraps an HEVC picture in a grid, for two reasons. The Go binding hands
 // over libheif's planes as if they were full-range BT.601, and libheif converts
 // to that only what it has assembled from tiles. And the binding misreads planes
 // narrower than 64 samples, so a narrow picture is repeated until it is wider.
 func inGrid(tile *Image, config []byte) *Image {
-	const minWidth, chroma444 = 128, 3
+	const chroma444 = 3
 	// The binding asks for the subsampling named here. The decoder reads the true one from the stream.
 	config = slices.Clone(config)
 	config[hevcChromaFormat] |= chroma444
@@ -187,10 +200,14 @@ func inGrid(tile *Image, config []byte) *Image {
 		copied := *tile
 		grid.Inputs = append(grid.Inputs, &copied)
 	}
-	const bt709, srgb, bt601, fullRange = 1, 13, 6, 0x80
 	grid.set("ispe", u32(0, grid.Size.X, grid.Size.Y))
-	grid.set("colr", slices.Concat([]byte("nclx"), u16(bt709, srgb, bt601), []byte{fullRange}))
+	grid.set("colr", jfifCoding())
 	return grid
+}
+
+func jfifCoding() []byte {
+	const bt709, srgb, fullRange = 1, 13, 0x80
+	return slices.Concat([]byte("nclx"), u16(bt709, srgb, raster.JFIF.Matrix), []byte{fullRange})
 }
 
 func (m *Image) set(name string, body []byte) {

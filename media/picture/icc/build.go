@@ -1,6 +1,7 @@
 package icc
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -25,8 +26,9 @@ var gamuts = map[int]struct {
 }
 
 // FromCICP returns a profile for the H.273 code points that HEIC, AVIF and PNG
-// may give instead of one. It returns nil where sRGB will do.
-func FromCICP(primaries, transfer int) []byte {
+// may give instead of one. It returns nil where sRGB will do. peak is the
+// brightest pixel of an HDR picture, in nits, or 0 if that is not stated.
+func FromCICP(primaries, transfer, peak int) []byte {
 	const gamma22, gamma28, linear, pq, cinema, hlg = 4, 5, 8, 16, 17, 18
 	space, wideGamut := gamuts[primaries]
 	if !wideGamut {
@@ -43,9 +45,9 @@ func FromCICP(primaries, transfer int) []byte {
 	case cinema:
 		curve = gammaCurve(2.6)
 	case pq:
-		curve = hdrCurve(pqNits)
+		curve = hdrCurve(pqNits, cmp.Or(peak, usualPeak))
 	case hlg:
-		curve = hdrCurve(hlgNits)
+		curve = hdrCurve(hlgNits, usualPeak)
 	default:
 		if !wideGamut {
 			return nil
@@ -78,16 +80,18 @@ func gammaCurve(gamma float64) []byte {
 	return slices.Concat([]byte("para"), words(0, 0), fixed(gamma))
 }
 
-// hdrCurve maps high dynamic range to an ordinary screen: in proportion up to
-// half of the reference white, and easing into full brightness above that.
-func hdrCurve(nits func(signal float64) float64) []byte {
-	const points, referenceWhite, knee = 256, 203, 0.5
+// usualPeak is the nits that HDR pictures are mostly graded for.
+const usualPeak = 1000
+
+// hdrCurve maps high dynamic range to an ordinary screen, by Reinhard's extended
+// operator: shadows stay in proportion, and only the peak reaches full brightness.
+func hdrCurve(nits func(signal float64) float64, peak int) []byte {
+	const points, referenceWhite, brightest = 256, 203, 10_000
+	top := float64(min(max(peak, referenceWhite), brightest)) / referenceWhite
 	curve := slices.Concat([]byte("curv"), words(0, points))
 	for i := range points {
-		light := nits(float64(i)/(points-1)) / referenceWhite
-		if light > knee {
-			light = knee + (1-knee)*math.Tanh((light-knee)/(1-knee))
-		}
+		light := min(nits(float64(i)/(points-1))/referenceWhite, top)
+		light *= (1 + light/(top*top)) / (1 + light)
 		curve = binary.BigEndian.AppendUint16(curve, uint16(math.Round(light*math.MaxUint16)))
 	}
 	return curve

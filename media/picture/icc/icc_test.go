@@ -10,7 +10,7 @@ import (
 )
 
 func TestDisplayP3HasItsPublishedPrimaries(t *testing.T) {
-	tags := readTags(FromCICP(12, 13))
+	tags := readTags(FromCICP(12, 13, 0))
 	for name, want := range map[string]vector{ // as in Apple's profile
 		"rXYZ": {0.51512, 0.24120, -0.00105}, "gXYZ": {0.29198, 0.69225, 0.04189}, "bXYZ": {0.15710, 0.06657, 0.78407},
 	} {
@@ -23,14 +23,25 @@ func TestDisplayP3HasItsPublishedPrimaries(t *testing.T) {
 }
 
 func TestSRGBNeedsNoProfile(t *testing.T) {
-	assert.Nil(t, FromCICP(1, 13))
-	assert.Nil(t, FromCICP(2, 2))
+	assert.Nil(t, FromCICP(1, 13, 0))
+	assert.Nil(t, FromCICP(2, 2, 0))
 }
 
 func TestHDRReferenceWhite(t *testing.T) {
 	// ITU-R BT.2408 puts 203 nits at 58% of PQ and at 75% of HLG.
 	assert.InDelta(t, 203, pqNits(0.58), 2)
 	assert.InDelta(t, 203, hlgNits(0.75), 2)
+}
+
+func TestHDRHighlightsStayApartUpToTheStatedPeak(t *testing.T) {
+	curve := readTags(FromCICP(9, 16, 4000))["rTRC"][12:]
+	last := -1
+	for i := 100; pqNits(float64(i)/255) < 4000; i++ {
+		light := int(curve[2*i])<<8 | int(curve[2*i+1])
+		require.Greater(t, light, last)
+		last = light
+	}
+	assert.InDelta(t, math.MaxUint16, last, 500)
 }
 
 func TestInterpolationFollowsThePress(t *testing.T) {
@@ -50,7 +61,7 @@ var coatedTable = sampleInks(coatedPress)
 
 func FuzzClean(f *testing.F) {
 	f.Add(AdobeRGB())
-	f.Add(FromCICP(9, 16))
+	f.Add(FromCICP(9, 16, 0))
 	f.Fuzz(func(t *testing.T, profile []byte) {
 		once := Clean(profile)
 		require.Equal(t, once, Clean(once))

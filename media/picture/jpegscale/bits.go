@@ -16,6 +16,7 @@ const (
 // byte, leaves the symbol loops with no refill branch.
 type bitReader struct {
 	pos    uint   // the next bit of window
+	passed uint   // the bits that have left window
 	limit  uint   // past this bit, a block needs refill first
 	filled int    // bytes of window that hold data
 	ended  bool   // src is at a marker or at its end
@@ -24,7 +25,7 @@ type bitReader struct {
 }
 
 func (r *bitReader) start(src []byte) {
-	r.src, r.pos, r.filled, r.ended = src, 0, 0, false
+	r.src, r.pos, r.passed, r.filled, r.ended = src, 0, 0, 0, false
 	r.refill()
 }
 
@@ -39,6 +40,7 @@ func (r *bitReader) refill() bool {
 		return false
 	}
 	r.filled = copy(r.window[:], r.window[r.pos/8:r.filled])
+	r.passed += r.pos &^ 7
 	r.pos %= 8
 	for !r.ended && r.filled < windowSize-blockMargin {
 		run := r.src[:min(len(r.src), windowSize-blockMargin-r.filled)]

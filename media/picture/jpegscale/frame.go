@@ -2,7 +2,8 @@ package jpegscale
 
 import (
 	"encoding/binary"
-	"image"
+
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 // frame is the picture's geometry and its planes.
@@ -11,11 +12,12 @@ type frame struct {
 	width, height       int
 	mcuColumns, mcuRows int
 	progressive         bool
-	ratio               image.YCbCrSubsampleRatio // of the result
+	maxH, maxV          int // the largest sampling factors
+	colour              raster.Colour
 	components          []component
 }
 
-// component is one plane: Y, Cb or Cr.
+// component is one plane, such as Y, Cb or Cr.
 type component struct {
 	id, quantID             byte
 	h, v                    int // blocks across and down in an MCU
@@ -32,16 +34,6 @@ type component struct {
 	nonzero []uint64
 }
 
-// subsampleRatios is keyed by how many brightness samples share a colour sample, across and down.
-var subsampleRatios = map[image.Point]image.YCbCrSubsampleRatio{
-	{1, 1}: image.YCbCrSubsampleRatio444,
-	{1, 2}: image.YCbCrSubsampleRatio440,
-	{2, 1}: image.YCbCrSubsampleRatio422,
-	{2, 2}: image.YCbCrSubsampleRatio420,
-	{4, 1}: image.YCbCrSubsampleRatio411,
-	{4, 2}: image.YCbCrSubsampleRatio410,
-}
-
 // defineFrame reads an SOF segment (B.2.2).
 func (f *frame) defineFrame(body []byte, progressive bool) error {
 	if f.components != nil {
@@ -53,14 +45,12 @@ func (f *frame) defineFrame(body []byte, progressive bool) error {
 	f.progressive = progressive
 	f.height, f.width = int(binary.BigEndian.Uint16(body[1:])), int(binary.BigEndian.Uint16(body[3:]))
 	switch {
-	case f.width == 0:
-		return corrupt("no width")
-	case f.height == 0:
-		return unusual("the height follows the picture")
+	case f.width == 0 || f.height == 0:
+		return corrupt("no width or height")
 	case body[0] != 8:
-		return unusual("not 8 bits a sample")
-	case body[5] != 1 && body[5] != 3:
-		return unusual("neither gray nor three colours")
+		return corrupt("not 8 bits a sample")
+	case body[5] != 1 && body[5] != 3 && body[5] != 4:
+		return corrupt("neither one, three nor four components")
 	}
 	f.components = make([]component, body[5])
 	for i := range f.components {
@@ -69,41 +59,27 @@ func (f *frame) defineFrame(body []byte, progressive bool) error {
 		if c.h < 1 || c.h > 4 || c.v < 1 || c.v > 4 || c.quantID > 3 {
 			return corrupt("bad component")
 		}
+		if len(f.components) == 1 {
+			c.h, c.v = 1, 1 // a lone component is never interleaved, whatever it declares (A.2.2)
+		}
+		f.maxH, f.maxV = max(f.maxH, c.h), max(f.maxV, c.v)
 	}
-	return f.layOut()
+	f.layOut()
+	return nil
 }
 
-func (f *frame) layOut() error {
-	y := &f.components[0]
-	y.setSize(8 / f.shrink)
-	if len(f.components) == 1 {
-		y.h, y.v = 1, 1 // a lone component is never interleaved, whatever it declares (A.2.2)
-	} else if err := f.sizeColour(); err != nil {
-		return err
-	}
-	f.mcuColumns, f.mcuRows = ceilDiv(f.width, 8*y.h), ceilDiv(f.height, 8*y.v)
+func (f *frame) layOut() {
+	f.mcuColumns, f.mcuRows = ceilDiv(f.width, 8*f.maxH), ceilDiv(f.height, 8*f.maxV)
 	for i := range f.components {
 		c := &f.components[i]
 		c.columns, c.rows = f.mcuColumns*c.h, f.mcuRows*c.v
-		c.codedColumns, c.codedRows = ceilDiv(f.width*c.h, 8*y.h), ceilDiv(f.height*c.v, 8*y.v)
+		c.codedColumns, c.codedRows = ceilDiv(f.width*c.h, 8*f.maxH), ceilDiv(f.height*c.v, 8*f.maxV)
+		size := 8 / f.shrink
+		if size < 8 && 2*c.h <= f.maxH && 2*c.v <= f.maxV {
+			size *= 2
+		}
+		c.setSize(size)
 	}
-	return nil
-}
-
-// sizeColour picks the colour planes' block size, and with it the result's subsampling.
-func (f *frame) sizeColour() error {
-	y, cb, cr := &f.components[0], &f.components[1], &f.components[2]
-	share, size := image.Pt(y.h/cb.h, y.v/cb.v), y.size
-	if _, ok := subsampleRatios[share]; !ok || y.h%cb.h != 0 || y.v%cb.v != 0 || cb.h != cr.h || cb.v != cr.v {
-		return unusual("rare sampling factors")
-	}
-	if size < 8 && share.X > 1 && share.Y > 1 {
-		share, size = share.Div(2), 2*size
-	}
-	f.ratio = subsampleRatios[share]
-	cb.setSize(size)
-	cr.setSize(size)
-	return nil
 }
 
 func (f *frame) codedBlocks() int64 {
@@ -123,24 +99,21 @@ func (f *frame) allocate() {
 		c.pix = make([]byte, blocks*c.size*c.size)
 		if f.progressive {
 			c.stored = make([]int16, blocks*c.keep)
-			if c.keep > 1 {
-				c.nonzero = make([]uint64, blocks)
-			}
+			c.nonzero = make([]uint64, blocks)
 		}
 	}
 }
 
-func (f *frame) image() image.Image {
-	bounds := image.Rect(0, 0, ceilDiv(f.width, f.shrink), ceilDiv(f.height, f.shrink))
-	c := f.components
-	if len(c) == 1 {
-		return &image.Gray{Pix: c[0].pix, Stride: c[0].stride, Rect: bounds}
+func (f *frame) picture() raster.Picture {
+	picture := raster.Picture{Colour: f.colour}
+	for i := range f.components {
+		c := &f.components[i]
+		picture.Planes = append(picture.Planes, raster.Plane{Pix: c.pix, Stride: c.stride, Window: raster.Window{
+			Right:  float64(f.width*c.h*c.size) / float64(8*f.maxH),
+			Bottom: float64(f.height*c.v*c.size) / float64(8*f.maxV),
+		}})
 	}
-	return &image.YCbCr{
-		Y: c[0].pix, Cb: c[1].pix, Cr: c[2].pix,
-		YStride: c[0].stride, CStride: c[1].stride,
-		SubsampleRatio: f.ratio, Rect: bounds,
-	}
+	return picture
 }
 
 // pixelsAt returns the plane from the top left pixel of a block onwards.

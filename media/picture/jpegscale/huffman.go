@@ -50,9 +50,10 @@ func (e entry) value(next uint64) int32 {
 
 // huffmanTable decodes one Huffman code.
 type huffmanTable struct {
-	short     [1 << shortBits]entry // by the next bits; 0 where the code is longer
-	firstLong uint64                // the 16-bit pattern that long[0] stands for
-	long      [longSpan + 1]entry
+	definition []byte
+	short      [1 << shortBits]entry // by the next bits; 0 where the code is longer
+	firstLong  uint64                // the 16-bit pattern that long[0] stands for
+	long       [longSpan + 1]entry
 	// skip has the summed length and advance of all the symbols whose codes lie within the next
 	// bits. Most of a shrunk photo's coefficients are only passed over, and this does two or three a step.
 	skip [1 << skipBits]uint16
@@ -69,6 +70,7 @@ func (t *huffmanTable) lookup(next uint64) entry {
 
 // build assigns the codes (annex C), given 16 counts of codes by length and then their symbols.
 func (t *huffmanTable) build(definition []byte) error {
+	t.definition = definition
 	clear(t.short[:])
 	fill(t.long[:], badCode)
 	symbols := definition[16:]

@@ -1,46 +1,61 @@
-// Package jpegscale decodes a JPEG at its full size or at a half, a quarter or an eighth of it.
+// Package jpegscale decodes a JPEG at its full size or at a half, a quarter or an eighth of it,
+// and writes it out again with nothing but what the decoding used.
 //
 // It shrinks in the DCT domain: a block's lowest frequencies go through a smaller inverse
 // transform and the rest are passed over, so the full-size picture never exists. It reads the
-// 8-bit Huffman processes of ITU-T T.81, sequential and progressive, in gray or YCbCr. Section
-// and figure numbers in comments are that standard's.
+// 8-bit Huffman processes of ITU-T T.81, sequential and progressive, with any sampling factors.
+// Section and figure numbers in comments are that standard's.
 package jpegscale
 
 import (
 	"errors"
 	"fmt"
-	"image"
+
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 var (
-	// ErrUnusual reports a JPEG that may be valid but is of a kind that this package leaves to
-	// image/jpeg: CMYK, RGB, rare sampling factors, or another coding process.
-	ErrUnusual = errors.New("unusual kind of JPEG")
-	// ErrTruncated reports that the data ends before the picture does.
+	// ErrTruncated reports that the data ends before the picture's last row of blocks.
 	ErrTruncated = errors.New("the JPEG is cut short")
-	// ErrCorrupt reports data that breaks the format.
+	// ErrCorrupt reports data that breaks the format, or is of another coding process.
 	ErrCorrupt = errors.New("the JPEG is damaged")
-	// ErrTooManyScans reports a file past the limit on scans. It takes precedence over ErrUnusual,
-	// because image/jpeg has no such limit.
-	ErrTooManyScans = fmt.Errorf("the JPEG has more than %d scans", maxScans)
 )
-
-// maxScans bounds the work: a scan of a few bytes can visit every block of the picture.
-// Encoders write about ten.
-const maxScans = 100
 
 // workingMemory covers the decoder's tables and window, and the allocator's rounding.
 const workingMemory = 512 << 10
 
-// Decode returns the picture at 1/shrink of its size, rounded up, as an *image.YCbCr or an
-// *image.Gray. shrink is 1, 2, 4 or 8. Colour stored at half size both ways is shrunk one step
-// less than brightness, so a shrunk 4:2:0 file comes out as 4:4:4.
+// Result is a decoded JPEG.
+type Result struct {
+	// Picture has 1/shrink of the size. A plane that is stored at half size both ways is shrunk
+	// one step less than the others.
+	Picture raster.Picture
+	// Trimmed is the file in good form: each restart interval ends with its last block, restart
+	// markers count up, blocks missing from the last row are filled in, and an end marker follows.
+	Trimmed []byte
+	// Spare is what stood after the last block of any interval, and is not in Trimmed.
+	Spare []byte
+}
+
+// Decode decodes data at 1/shrink of its size, where shrink is 1, 2, 4 or 8.
 //
-// Decode sets no limit on the picture's size: ask Memory first.
-func Decode(data []byte, shrink int) (image.Image, error) {
-	if countScans(data) > maxScans {
-		return nil, ErrTooManyScans
+// It sets no limits. The caller asks Memory first, and bounds the number of scans, since a scan
+// of a few bytes can visit every block.
+func Decode(data []byte, shrink int) (*Result, error) {
+	d, err := decode(data, shrink)
+	if err != nil {
+		return nil, err
 	}
+	trimmed, spare := d.out.bytes, d.spare
+	if d.filled {
+		// The pixels must be those of the file that is kept.
+		if d, err = decode(trimmed, shrink); err != nil {
+			return nil, err
+		}
+	}
+	return &Result{Picture: d.picture(), Trimmed: trimmed, Spare: spare}, nil
+}
+
+func decode(data []byte, shrink int) (*decoder, error) {
 	d, scanHeader, err := readHeaders(data, shrink)
 	if err != nil {
 		return nil, err
@@ -49,15 +64,22 @@ func Decode(data []byte, shrink int) (image.Image, error) {
 	if d.codedBlocks() > 8*int64(len(d.rest)) {
 		return nil, ErrTruncated
 	}
+	d.colour = d.guessColour()
 	d.allocate()
+	d.out.bytes = append(make([]byte, 0, len(data)+2), d.out.bytes...)
 	for scanHeader != nil {
+		if d.filled {
+			return nil, corrupt("a scan ends early")
+		}
 		if err := d.decodeScan(scanHeader); err != nil {
 			return nil, err
 		}
-		scanHeader, err = d.nextScan()
-		// Some writers leave out the end marker. A sequential picture can be seen to be whole without it.
-		if err != nil && (d.progressive || !errors.Is(err, ErrTruncated)) {
+		end := len(d.out.bytes)
+		if scanHeader, err = d.nextScan(); err != nil {
 			return nil, err
+		}
+		if scanHeader == nil {
+			d.out.bytes = append(d.out.bytes[:end], 0xff, markerEOI) // without tables that no scan follows
 		}
 	}
 	for i := range d.components {
@@ -69,11 +91,11 @@ func Decode(data []byte, shrink int) (image.Image, error) {
 			c.paintStored()
 		}
 	}
-	return d.image(), nil
+	return d, nil
 }
 
-// Memory returns an upper bound on the bytes that Decode allocates for the same arguments.
-// data need only reach the end of the first scan's header.
+// Memory returns an upper bound on the bytes that Decode needs for the same arguments, beside
+// Trimmed and Spare. data need only reach the end of the first scan's header.
 func Memory(data []byte, shrink int) (int64, error) {
 	d, _, err := readHeaders(data, shrink)
 	if err != nil {
@@ -84,10 +106,7 @@ func Memory(data []byte, shrink int) (int64, error) {
 		c := &d.components[i]
 		perBlock := c.size * c.size
 		if d.progressive {
-			perBlock += 2 * c.keep
-			if c.keep > 1 {
-				perBlock += 8
-			}
+			perBlock += 2*c.keep + 8
 		}
 		total += int64(c.columns) * int64(c.rows) * int64(perBlock)
 	}
@@ -102,9 +121,14 @@ type decoder struct {
 	quant           [4]*[64]uint16 // in zigzag order
 	huffman         [2][4]huffmanSlot
 	restartInterval int
-	jfif, adobeRGB  bool
+	jfif            bool
+	adobe           []byte // the colour transform, if one is named
 
-	bits bitReader
+	bits       bitReader
+	out        bitWriter
+	spare      []byte
+	renumbered bool // a restart marker had the wrong number
+	filled     bool // out has blocks that the input lacks
 }
 
 // readHeaders reads as far as the first scan, and returns that scan's header.
@@ -118,24 +142,34 @@ func readHeaders(data []byte, shrink int) (*decoder, []byte, error) {
 	if data[0] != 0xff || data[1] != markerSOI {
 		return nil, nil, corrupt("no start marker")
 	}
-	d := &decoder{rest: data[2:], frame: frame{shrink: shrink}}
+	d := &decoder{rest: data[2:], frame: frame{shrink: shrink}, out: bitWriter{bytes: []byte{0xff, markerSOI}}}
 	scanHeader, err := d.nextScan()
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case scanHeader == nil || d.components == nil:
 		return nil, nil, corrupt("no picture")
-	case d.storesRGB():
-		return nil, nil, unusual("RGB")
 	}
 	return d, scanHeader, nil
 }
 
-// storesRGB follows the convention of libjpeg and image/jpeg; T.81 is silent on colour.
-func (d *decoder) storesRGB() bool {
+// guessColour follows the convention of libjpeg; T.81 is silent on colour.
+func (d *decoder) guessColour() raster.Colour {
 	c := d.components
-	return len(c) == 3 && !d.jfif && (d.adobeRGB || c[0].id == 'R' && c[1].id == 'G' && c[2].id == 'B')
+	transformed := d.adobe != nil && d.adobe[0] != 0
+	switch {
+	case len(c) == 1:
+		return raster.Gray
+	case len(c) == 4 && transformed:
+		return raster.YCCK
+	case len(c) == 4:
+		return raster.CMYK
+	case d.jfif || transformed:
+		return raster.YCbCr
+	case d.adobe != nil || c[0].id == 'R' && c[1].id == 'G' && c[2].id == 'B':
+		return raster.RGB
+	}
+	return raster.YCbCr
 }
 
 func corrupt(what string) error { return fmt.Errorf("%w: %s", ErrCorrupt, what) }
-func unusual(what string) error { return fmt.Errorf("%w: %s", ErrUnusual, what) }

@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/hagaki/hagaki/media/picture/raster"
 )
 
 // TestMain seeds the property tests. -rapid.seed=0 draws a new seed, which may
@@ -42,50 +44,43 @@ func glob(t testing.TB, pattern ...string) []string {
 	return paths
 }
 
-// plane is one channel of a picture, without its padding.
-type plane struct {
-	rows  [][]byte
-	share image.Point // the picture's pixels for each of its samples
+// samples returns a picture's planes without their padding.
+func samples(picture raster.Picture) (planes [][][]byte) {
+	for _, plane := range picture.Planes {
+		var rows [][]byte
+		for y := range plane.Size().Y {
+			rows = append(rows, plane.Row(y))
+		}
+		planes = append(planes, rows)
+	}
+	return planes
 }
 
-func planesOf(img image.Image) []plane {
-	size := img.Bounds().Size()
-	cut := func(pix []byte, stride int, share image.Point) plane {
-		p := plane{share: share}
-		for y := range ceilDiv(size.Y, share.Y) {
-			p.rows = append(p.rows, pix[y*stride:][:ceilDiv(size.X, share.X)])
-		}
-		return p
+func planesOf(reference image.Image) raster.Picture {
+	if gray, ok := reference.(*image.Gray); ok {
+		window := raster.Window{Right: float64(gray.Rect.Dx()), Bottom: float64(gray.Rect.Dy())}
+		return raster.Picture{Colour: raster.Gray, Planes: []raster.Plane{{Pix: gray.Pix, Stride: gray.Stride, Window: window}}}
 	}
-	if gray, ok := img.(*image.Gray); ok {
-		return []plane{cut(gray.Pix, gray.Stride, image.Pt(1, 1))}
-	}
-	c := img.(*image.YCbCr)
-	for share, ratio := range subsampleRatios {
-		if ratio == c.SubsampleRatio {
-			return []plane{cut(c.Y, c.YStride, image.Pt(1, 1)), cut(c.Cb, c.CStride, share), cut(c.Cr, c.CStride, share)}
-		}
-	}
-	return nil
+	return raster.Of(reference.(*image.YCbCr))
 }
 
 // distance compares each sample of small with the mean of the n×n samples of full under it.
-func distance(full, small plane, n int) (mean, worst float64) {
-	samples := 0
-	for y := range len(full.rows) / n {
-		for x := range len(full.rows[0]) / n {
+func distance(full, small [][]byte, n int) (mean, worst float64) {
+	count := 0
+	for y := range len(full) / n {
+		for x := range len(full[0]) / n {
 			sum := 0
-			for _, row := range full.rows[y*n:][:n] {
+			for _, row := range full[y*n:][:n] {
 				for _, v := range row[x*n:][:n] {
 					sum += int(v)
 				}
 			}
-			d := math.Abs(float64(sum)/float64(n*n) - float64(small.rows[y][x]))
+			d := math.Abs(float64(sum)/float64(n*n) - float64(small[y][x]))
 			mean, worst = mean+d, max(worst, d)
-			samples++
+			count++
 		}
 	}
-	return mean / float64(max(samples, 1)), worst
+	return mean / float64(max(count, 1)), worst
 }
 
 // requireAgreement holds Decode to image/jpeg. At full size they differ by rounding alone. Shrunk,
@@ -93,17 +88,17 @@ func distance(full, small plane, n int) (mean, worst float64) {
 func requireAgreement(t require.TestingT, data []byte, tolerance float64, shrinks ...int) {
 	reference, err := jpeg.Decode(bytes.NewReader(data))
 	require.NoError(t, err)
-	size, want := reference.Bounds().Size(), planesOf(reference)
+	want := planesOf(reference)
 	for _, shrink := range shrinks {
-		img, err := Decode(data, shrink)
+		result, err := Decode(data, shrink)
 		require.NoError(t, err)
-		require.Equal(t, image.Rect(0, 0, ceilDiv(size.X, shrink), ceilDiv(size.Y, shrink)), img.Bounds())
-		got := planesOf(img)
-		require.Len(t, got, len(want))
-		for i := range got {
-			n := shrink * got[i].share.X / want[i].share.X
-			require.Equal(t, n, shrink*got[i].share.Y/want[i].share.Y)
-			mean, worst := distance(want[i], got[i], n)
+		got := result.Picture
+		require.Equal(t, want.Colour, got.Colour)
+		require.EqualValues(t, reference.Bounds().Dx(), got.Planes[0].Right*float64(shrink))
+		for i := range got.Planes {
+			n := int(want.Planes[i].Right / got.Planes[i].Right)
+			require.EqualValues(t, n, want.Planes[i].Bottom/got.Planes[i].Bottom)
+			mean, worst := distance(samples(want)[i], samples(got)[i], n)
 			switch n {
 			case 1:
 				require.LessOrEqual(t, worst, 1.0, "plane %d at 1/%d", i, shrink)
@@ -133,7 +128,8 @@ func TestEveryCodingGivesTheSamePixels(t *testing.T) {
 			require.NoError(t, err)
 			got, err := Decode(read(t, path), shrink)
 			require.NoError(t, err, "%s at 1/%d", path, shrink)
-			assert.Equal(t, planesOf(want), planesOf(got), "%s at 1/%d", path, shrink)
+			assert.Equal(t, samples(want.Picture), samples(got.Picture), "%s at 1/%d", path, shrink)
+			assert.Equal(t, read(t, path), got.Trimmed, "a sound file was changed")
 		}
 	}
 }
@@ -161,7 +157,7 @@ func TestAnEighthIsRoundedOnceFromTheExactMean(t *testing.T) {
 	require.NoError(t, jpeg.Encode(&file, img, &jpeg.Options{Quality: 54}))
 	small, err := Decode(file.Bytes(), 8)
 	require.NoError(t, err)
-	assert.EqualValues(t, 106, planesOf(small)[0].rows[0][0])
+	assert.EqualValues(t, 106, small.Picture.Planes[0].Pix[0])
 }
 
 func TestTransformIsTheMeanOfTheInverseDCT(t *testing.T) {

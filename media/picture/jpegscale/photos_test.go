@@ -24,8 +24,8 @@ func TestPhotosAgreeWithImageJPEG(t *testing.T) {
 			data := read(t, path)
 			switch {
 			case strings.Contains(name, "cmyk"), strings.Contains(name, "unusual"):
-				_, err := Decode(data, 2)
-				require.ErrorIs(t, err, ErrUnusual)
+				_, err := Decode(data, 2) // image/jpeg has no planes for these; package picture compares them with libvips
+				require.NoError(t, err)
 			case strings.Contains(name, "12mp"), strings.Contains(name, "landscape"):
 				requireAgreement(t, data, 3, 4) // as for a thumbnail; the other sizes are slow here
 			default:
@@ -49,7 +49,7 @@ func TestMemoryBoundsWhatDecodeAllocates(t *testing.T) {
 			_, err = Decode(data, shrink)
 			runtime.ReadMemStats(&after)
 			require.NoError(t, err)
-			assert.InDelta(t, bound-workingMemory/2, after.TotalAlloc-before.TotalAlloc, workingMemory/2, "%s at 1/%d", name, shrink)
+			assert.InDelta(t, bound-workingMemory/2, after.TotalAlloc-before.TotalAlloc-uint64(len(data)), workingMemory/2, "%s at 1/%d", name, shrink)
 		}
 	}
 }

@@ -23,6 +23,9 @@ func (s *scan) setProgression(spec []byte) error {
 	return nil
 }
 
+// band returns a bit for each coefficient that the scan carries.
+func (s *scan) band() uint64 { return ^uint64(0) << s.first & (^uint64(0) >> (63 - s.last)) }
+
 // scaled moves a value up to the bits that this scan carries.
 func (s *scan) scaled(v int32) int16 {
 	return int16(v << (s.shift % 16)) // only damaged data overflows, into wrong pixels
@@ -79,7 +82,8 @@ func (s *scan) firstAC(p *scanPart, column, row int) bool {
 // still zero, and each of the others that it passes has a correction bit.
 func (s *scan) refineAC(p *scanPart, column, row int) bool {
 	nonzero := &p.nonzero[row*p.columns+column]
-	ahead := ^uint64(0) << s.first & (^uint64(0) >> (63 - s.last)) // a bit for each coefficient of the band
+	ahead := s.band()
+	s.nonzeroBefore = *nonzero
 	if s.emptyBlocks > 0 {
 		s.emptyBlocks--
 		if *nonzero&ahead != 0 {

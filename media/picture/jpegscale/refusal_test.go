@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/disintegration/imaging"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -20,23 +21,35 @@ func patched(t *testing.T, data []byte, marker byte, offset int, with ...byte) [
 	return data
 }
 
-func TestUnusualFilesAreHandedOn(t *testing.T) {
-	for _, path := range glob(t, "testdata", "unusual-*.jpg") {
-		_, err := Decode(read(t, path), 2)
-		require.ErrorIs(t, err, ErrUnusual, path)
-		_, err = Memory(read(t, path), 2)
-		require.ErrorIs(t, err, ErrUnusual, path)
+// Each of these files holds the same picture.
+func TestRareSamplingAndRGB(t *testing.T) {
+	shown := func(name string, shrink int) []byte {
+		result, err := Decode(read(t, "testdata", name), shrink)
+		require.NoError(t, err)
+		return imaging.Clone(result.Picture.Resize(image.Pt(8, 5)).Image()).Pix
+	}
+	for _, name := range []string{"unusual-rgb.jpg", "unusual-thirds.jpg", "unusual-unequal.jpg"} {
+		for _, shrink := range shrinks[:2] {
+			assert.InDeltaSlice(t, shown("444_baseline.jpg", 1), shown(name, shrink), 16, "%s at 1/%d", name, shrink)
+		}
 	}
 }
 
-func TestACutAnywhereIsReported(t *testing.T) {
-	for _, name := range []string{"420_baseline.jpg", "420_separate.jpg", "gray_restart.jpg", "gray_progressive-restart.jpg"} {
+func TestACutAboveTheLastRowIsReported(t *testing.T) {
+	for _, name := range []string{"444_baseline.jpg", "420_separate.jpg", "gray_restart.jpg"} {
 		data := read(t, "testdata", name)
-		for cut := 0; cut < len(data)-2; cut += 3 {
-			_, err := Decode(data[:cut], shrinks[cut%4])
-			require.ErrorIs(t, err, ErrTruncated, "%s cut to %d bytes", name, cut)
+		for cut := 0; cut < len(data)*2/3; cut += 3 {
+			_, err := Decode(slices.Concat(data[:cut], []byte{0xff, markerEOI}), shrinks[cut%4])
+			require.Error(t, err, "%s cut to %d bytes", name, cut)
 		}
 	}
+}
+
+func TestALostRestartIntervalIsNotTakenForAWrongNumber(t *testing.T) {
+	data := read(t, "testdata", "444_restart.jpg")
+	start, end := bytes.Index(data, []byte{0xff, markerRST0 + 1}), bytes.Index(data, []byte{0xff, markerRST0 + 2})
+	_, err := Decode(slices.Delete(data, start, end), 1)
+	require.Error(t, err)
 }
 
 func TestHarmlessFlawsChangeNothing(t *testing.T) {
@@ -47,7 +60,9 @@ func TestHarmlessFlawsChangeNothing(t *testing.T) {
 		return bytes.ReplaceAll(data, []byte{0xff, marker}, append(extra, 0xff, marker))
 	}
 	for name, flawed := range map[string][]byte{
-		"no end marker":        data[:len(data)-2],
+		"a wrong restart":      patched(t, data, markerRST0+1, 1, markerRST0+5),
+		"a stray restart":      before(markerRST0+2, 0xff, markerRST0),
+		"nonsense for a band":  patched(t, data, markerSOS, 11, 0, 0, 0),
 		"a second picture":     slices.Concat(data, data),
 		"stray bytes":          before(markerDQT, 0, 1, 2),
 		"fill before a table":  before(markerDHT, 0xff, 0xff),
@@ -56,7 +71,8 @@ func TestHarmlessFlawsChangeNothing(t *testing.T) {
 	} {
 		got, err := Decode(flawed, 2)
 		require.NoError(t, err, name)
-		assert.Equal(t, want, got, name)
+		assert.Equal(t, want.Picture, got.Picture, name)
+		assert.Equal(t, data, got.Trimmed, name)
 	}
 }
 
@@ -73,7 +89,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"bad scan header":                 patched(t, baseline, markerSOS, 7, 1),
 		"bad Huffman code":                patched(t, baseline, markerSOS, 14, 0xff, 0, 0xff, 0),
 		"bad progressive scan":            patched(t, progressive, markerSOS, 12, 64),
-		"a restart marker is missing":     patched(t, read(t, "testdata", "420_restart.jpg"), markerRST0, 1, markerRST0+1),
+		"arithmetic coding":               read(t, "testdata", "unusual-arithmetic.jpg"),
 		"a component comes twice":         patched(t, read(t, "testdata", "420_separate.jpg"), markerSOS, 5, 2),
 	} {
 		_, err := Decode(data, 1)
@@ -85,19 +101,7 @@ func TestDamageIsNamed(t *testing.T) {
 }
 
 func TestWorkIsBounded(t *testing.T) {
-	withScans := func(data []byte, extra int) []byte {
-		end := len(data) - 2
-		last := data[bytes.LastIndex(data, []byte{0xff, markerSOS}):end]
-		return slices.Concat(data[:end], bytes.Repeat(last, extra), data[end:])
-	}
 	data := read(t, "testdata", "gray_progressive.jpg")
-	_, err := Decode(withScans(data, maxScans-countScans(data)), 8)
-	require.NoError(t, err)
-	_, err = Decode(withScans(data, maxScans-countScans(data)+1), 8)
-	require.ErrorIs(t, err, ErrTooManyScans)
-	_, err = Decode(withScans(read(t, "testdata", "unusual-rgb.jpg"), maxScans), 8)
-	require.ErrorIs(t, err, ErrTooManyScans)
-
 	huge := patched(t, data, markerSOF2, 5, 0xff, 0xff, 0xff, 0xff)
 	need, err := Memory(huge, 1)
 	require.NoError(t, err)
@@ -115,14 +119,14 @@ func FuzzDecode(f *testing.F) {
 		if need, err := Memory(data, shrink); err == nil && need > 16<<20 {
 			return // too large to be quick
 		}
-		img, err := Decode(data, shrink)
+		result, err := Decode(data, shrink)
 		if err != nil {
 			return
 		}
-		d, _, err := readHeaders(data, shrink)
+		again, err := Decode(result.Trimmed, shrink)
 		require.NoError(t, err)
-		corner := image.Pt(ceilDiv(d.width, shrink), ceilDiv(d.height, shrink))
-		require.Equal(t, image.Rectangle{Max: corner}, img.Bounds())
-		require.NotPanics(t, func() { img.At(corner.X-1, corner.Y-1) })
+		require.Equal(t, result.Trimmed, again.Trimmed)
+		require.Empty(t, again.Spare)
+		require.Equal(t, samples(result.Picture), samples(again.Picture))
 	})
 }

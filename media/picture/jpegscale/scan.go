@@ -1,6 +1,9 @@
 package jpegscale
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // scan is one pass over the blocks of one or more components.
 type scan struct {
@@ -13,7 +16,10 @@ type scan struct {
 	shift       uint // the lowest bit of them that it carries
 	refines     bool // earlier scans carried the higher bits
 
-	emptyBlocks uint64 // how many more blocks an end-of-band run covers
+	columns, rows int // of MCUs
+
+	nonzeroBefore uint64 // the present block's nonzero, before this scan refined it
+	emptyBlocks   uint64 // how many more blocks an end-of-band run covers
 	// block is a sequential scan's present block. It has room for any position that a symbol can
 	// reach, valid or not.
 	block [256]int16
@@ -27,37 +33,78 @@ type scanPart struct {
 	predicted    int32
 }
 
+// decodeScan decodes a scan, and copies to d.out the bits that this took.
 func (d *decoder) decodeScan(header []byte) error {
 	s, err := d.newScan(header)
 	if err != nil {
 		return err
 	}
-	columns, rows := d.mcuColumns, d.mcuRows
-	if p := &s.parts[0]; len(s.parts) == 1 {
-		if s.first > 0 && p.keep == 1 {
-			return nil // nothing in it reaches a block of one pixel
+	total := s.columns * s.rows
+	interval := cmp.Or(d.restartInterval, total)
+	for start := 0; start < total; start += interval {
+		if start > 0 {
+			marker := markerRST0 + byte((start/interval-1)%8)
+			d.out.bytes = append(d.out.bytes, 0xff, marker)
+			d.restart(marker)
 		}
-		columns, rows, p.across, p.down = p.codedColumns, p.codedRows, 1, 1
+		if err := d.decodeInterval(s, start, min(start+interval, total)); err != nil {
+			return err
+		}
 	}
-	d.bits.start(d.rest)
-	sinceRestart, restarts := 0, byte(0)
-	for row := range rows {
-		for column := range columns {
-			if sinceRestart == d.restartInterval && sinceRestart > 0 {
-				if err := s.restart(markerRST0 + restarts%8); err != nil {
-					return err
-				}
-				sinceRestart = 0
-				restarts++
-			}
-			sinceRestart++
-			if !s.decodeMCU(column, row) {
+	for len(d.rest) > 1 && isRestart(d.rest[1]) { // some writers end a scan with one
+		d.rest = d.rest[2:]
+		d.skipSpare()
+	}
+	return nil
+}
+
+// decodeInterval decodes the MCUs from start up to end, and stops at the next marker.
+func (d *decoder) decodeInterval(s *scan, start, end int) error {
+	s.bits.start(d.rest)
+	reached, used := s.decodeMCUs(start, end)
+	d.rest = d.out.copyFrom(d.rest, used)
+	if reached < end {
+		// Browsers show a picture whose last few blocks are missing, and people take it for whole.
+		// After a wrong restart marker, though, those blocks were more likely lost further up.
+		total := s.columns * s.rows
+		if total-reached > min(s.columns, total/2) || d.renumbered {
+			return s.fault()
+		}
+		for mcu := reached; mcu < end; mcu++ {
+			if !s.fillMCU(&d.out, mcu%s.columns, mcu/s.columns) {
 				return s.fault()
 			}
 		}
+		d.filled = true
 	}
-	d.rest = d.bits.src
+	d.out.pad()
+	d.skipSpare()
 	return nil
+}
+
+// decodeMCUs returns the first MCU that it could not decode, or end, and the bits before that one.
+// It leaves the scan as it was at that point.
+func (s *scan) decodeMCUs(start, end int) (reached int, used uint) {
+	s.emptyBlocks = 0
+	for i := range s.parts {
+		s.parts[i].predicted = 0
+	}
+	column, row := start%s.columns, start/s.columns
+	for mcu := start; mcu < end; mcu++ {
+		emptyBlocks := s.emptyBlocks
+		if !s.decodeMCU(column, row) {
+			s.emptyBlocks = emptyBlocks
+			if p := &s.parts[0]; s.refines && s.first > 0 {
+				p.nonzero[row*p.columns+column] = s.nonzeroBefore
+			}
+			return mcu, used
+		}
+		used = s.bits.passed + s.bits.pos
+		if column++; column == s.columns {
+			column, row = 0, row+1
+		}
+	}
+	return end, used
 }
 
 func (s *scan) decodeMCU(column, row int) bool {
@@ -82,23 +129,6 @@ func (s *scan) fault() error {
 	return corrupt("bad Huffman code")
 }
 
-// restart moves on to the next restart interval (E.2.4).
-func (s *scan) restart(want byte) error {
-	marker, rest, err := nextMarker(s.bits.src)
-	if err != nil || marker == markerEOI {
-		return ErrTruncated
-	}
-	if marker != want {
-		return corrupt("a restart marker is missing")
-	}
-	s.bits.start(rest)
-	s.emptyBlocks = 0
-	for i := range s.parts {
-		s.parts[i].predicted = 0
-	}
-	return nil
-}
-
 // newScan reads an SOS segment (B.2.3).
 func (d *decoder) newScan(header []byte) (*scan, error) {
 	if len(header) < 6 || len(header) != 4+2*int(header[0]) || int(header[0]) > len(d.components) {
@@ -109,11 +139,18 @@ func (d *decoder) newScan(header []byte) (*scan, error) {
 		if err := s.setProgression(header[len(header)-3:]); err != nil {
 			return nil, err
 		}
+	} else {
+		// Some cameras write nonsense here. It means nothing, but strict readers complain.
+		copy(d.out.bytes[len(d.out.bytes)-3:], []byte{0, 63, 0})
 	}
 	for i := range s.parts {
 		if err := d.bindPart(s, i, header[1+2*i], header[2+2*i]); err != nil {
 			return nil, err
 		}
+	}
+	s.columns, s.rows = d.mcuColumns, d.mcuRows
+	if p := &s.parts[0]; len(s.parts) == 1 {
+		s.columns, s.rows, p.across, p.down = p.codedColumns, p.codedRows, 1, 1
 	}
 	return s, nil
 }

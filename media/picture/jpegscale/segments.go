@@ -7,13 +7,13 @@ import (
 
 // Markers, from table B.1.
 const (
-	markerTEM   = 0x01
 	markerSOF0  = 0xc0 // baseline
 	markerSOF1  = 0xc1 // extended sequential
 	markerSOF2  = 0xc2 // progressive
 	markerDHT   = 0xc4
 	markerSOF15 = 0xcf
 	markerRST0  = 0xd0
+	markerRST7  = 0xd7
 	markerSOI   = 0xd8
 	markerEOI   = 0xd9
 	markerSOS   = 0xda
@@ -32,11 +32,13 @@ func nextMarker(data []byte) (marker byte, rest []byte, err error) {
 			return 0, nil, ErrTruncated
 		}
 		data = data[i+1:]
-		if data[0] != 0 && data[0] != 0xff {
+		if data[0] >= markerSOF0 && data[0] != 0xff {
 			return data[0], data[1:], nil
 		}
 	}
 }
+
+func isRestart(marker byte) bool { return markerRST0 <= marker && marker <= markerRST7 }
 
 // nextSegment returns the first marker in data that has a body, or else the end marker.
 func nextSegment(data []byte) (marker byte, body, rest []byte, err error) {
@@ -45,7 +47,7 @@ func nextSegment(data []byte) (marker byte, body, rest []byte, err error) {
 		if err != nil || marker == markerEOI {
 			return marker, nil, data, err
 		}
-		if marker == markerTEM || markerRST0 <= marker && marker <= markerSOI {
+		if isRestart(marker) || marker == markerSOI {
 			continue
 		}
 		if len(data) < 2 {
@@ -62,21 +64,6 @@ func nextSegment(data []byte) (marker byte, body, rest []byte, err error) {
 	}
 }
 
-// countScans counts the scans before the end marker or the first fault.
-func countScans(data []byte) int {
-	scans := 0
-	for {
-		marker, _, rest, err := nextSegment(data)
-		if err != nil || marker == markerEOI {
-			return scans
-		}
-		if marker == markerSOS {
-			scans++
-		}
-		data = rest
-	}
-}
-
 // nextScan takes in the segments before the next scan and returns that scan's header, or nil at
 // the end marker.
 func (d *decoder) nextScan() ([]byte, error) {
@@ -86,7 +73,11 @@ func (d *decoder) nextScan() ([]byte, error) {
 			return nil, err
 		}
 		d.rest = rest
-		if marker == markerSOS || marker == markerEOI {
+		if marker == markerEOI {
+			return nil, nil
+		}
+		d.out.bytes = append(binary.BigEndian.AppendUint16(append(d.out.bytes, 0xff, marker), uint16(2+len(body))), body...)
+		if marker == markerSOS {
 			return body, nil
 		}
 		if err := d.define(marker, body); err != nil {
@@ -102,7 +93,7 @@ func (d *decoder) define(marker byte, body []byte) error {
 	case marker == markerDHT:
 		return d.defineHuffman(body)
 	case markerSOF2 < marker && marker <= markerSOF15:
-		return unusual("lossless, hierarchical or arithmetic coding")
+		return corrupt("lossless, hierarchical or arithmetic coding")
 	case marker == markerDQT:
 		return d.defineQuantization(body)
 	case marker == markerDRI:
@@ -113,7 +104,7 @@ func (d *decoder) define(marker byte, body []byte) error {
 	case marker == markerAPP0 && bytes.HasPrefix(body, []byte("JFIF\x00")):
 		d.jfif = true
 	case marker == markerAPP14 && len(body) >= 12 && bytes.HasPrefix(body, []byte("Adobe")):
-		d.adobeRGB = body[11] == 0
+		d.adobe = body[11:12]
 	}
 	return nil
 }

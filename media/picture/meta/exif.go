@@ -20,6 +20,7 @@ const (
 	tagOrientation  = 0x0112
 	tagExifIFD      = 0x8769
 	tagGPSIFD       = 0x8825
+	tagMakerNote    = 0x927c
 	tagInteropIFD   = 0xa005
 	typeShort       = 3
 	entrySize       = 12
@@ -27,7 +28,7 @@ const (
 
 var exifKinds = map[uint16]Kinds{
 	0x010e: Comments, 0x9286: Comments, 0x9c9b: Comments, 0x9c9c: Comments, 0x9c9e: Comments, 0x9c9f: Comments,
-	0x010f: Device, 0x0110: Device, 0x0131: Device, 0x013c: Device, 0x927c: Device,
+	0x010f: Device, 0x0110: Device, 0x0131: Device, 0x013c: Device, tagMakerNote: Device,
 	0xa431: Device, 0xa433: Device, 0xa434: Device, 0xa435: Device,
 	0x013b: Owner, 0x8298: Owner, 0x9c9d: Owner, 0xa430: Owner,
 	0x0132: Time, 0x9003: Time, 0x9004: Time,
@@ -35,13 +36,8 @@ var exifKinds = map[uint16]Kinds{
 
 // ReadExif reads as much of an EXIF block as is intact.
 func ReadExif(block []byte) Exif {
-	t := tiff{data: bytes.TrimPrefix(block, []byte(ExifPrefix))}
-	switch {
-	case len(t.data) >= 8 && string(t.data[:2]) == "II":
-		t.order = binary.LittleEndian
-	case len(t.data) >= 8 && string(t.data[:2]) == "MM":
-		t.order = binary.BigEndian
-	default:
+	t, ok := readTIFF(bytes.TrimPrefix(block, []byte(ExifPrefix)))
+	if !ok {
 		return Exif{Kinds: Other}
 	}
 	main, next := t.directory(t.order.Uint32(t.data[4:]))
@@ -61,6 +57,7 @@ func ReadExif(block []byte) Exif {
 			exif.Kinds |= Location
 		}
 	}
+	exif.Kinds |= t.placeInMakerNote(photo[tagMakerNote])
 	if next != 0 {
 		exif.Kinds |= Thumbnail
 	}
@@ -87,6 +84,29 @@ func OrientationExif(orientation int) []byte {
 type tiff struct {
 	data  []byte
 	order binary.ByteOrder
+}
+
+func readTIFF(data []byte) (t tiff, ok bool) {
+	switch {
+	case len(data) < 8:
+	case string(data[:2]) == "II":
+		return tiff{data, binary.LittleEndian}, true
+	case string(data[:2]) == "MM":
+		return tiff{data, binary.BigEndian}, true
+	}
+	return t, false
+}
+
+// bytes returns as much as is there of an entry whose values take a byte each.
+func (t tiff) bytes(entry []byte) []byte {
+	if entry == nil {
+		return nil
+	}
+	count, value := int64(t.order.Uint32(entry[4:])), entry[8:]
+	if count > int64(len(value)) {
+		value = t.data[min(int64(t.order.Uint32(value)), int64(len(t.data))):]
+	}
+	return value[:min(count, int64(len(value)))]
 }
 
 // directory returns the entries at offset by tag, and the next directory's offset.

@@ -109,13 +109,13 @@ func Trailer(data []byte) Kinds {
 	if len(data) == 0 {
 		return 0
 	}
-	found := TrailingData
+	found := TrailingData | placeIn(data)
 	for _, sign := range []struct {
 		word string
 		kind Kinds
 	}{
 		{"ftypmp4", MotionVideo}, {"ftypisom", MotionVideo}, {"ftypqt", MotionVideo},
-		{"hdrgm:", GainMap}, {"HDRGainMap", GainMap}, {"DepthMap", DepthMap},
+		{"hdrgm:", GainMap}, {"HDRGainMap", GainMap}, {"DepthMap", DepthMap}, {"Image_UTC_Data", Time},
 	} {
 		if bytes.Contains(data, []byte(sign.word)) {
 			found |= sign.kind

@@ -13,7 +13,6 @@ export class Mentions {
   #choices = [];
   #active = 0;
   #input;
-  #store;
 
   /**
    * @param {HTMLTextAreaElement} input
@@ -21,7 +20,6 @@ export class Mentions {
    */
   constructor(input, conversation) {
     this.#input = input;
-    this.#store = conversation.app.store;
     input.setAttribute("aria-autocomplete", "list");
     input.setAttribute("aria-controls", this.element.id);
     input.addEventListener("blur", () => this.close());
@@ -80,11 +78,7 @@ export class Mentions {
         id: `mention-${index}`,
         "aria-selected": String(index === active),
       };
-      return h(
-        "li",
-        { ...props, onclick: () => this.#choose(member.actorId) },
-        personLine(this.#store, member.actorId),
-      );
+      return h("li", { ...props, onclick: () => this.#choose(member.actorId) }, personLine(member));
     });
     fill(this.element, options);
     this.element.hidden = options.length === 0;

@@ -3,8 +3,6 @@
 /** Where the app is mounted: "/" or a subpath. Every URL is made relative to it. */
 export const root = new URL("../", import.meta.url);
 
-/** @typedef {Record<string, string | number | boolean | string[] | undefined>} Query a list repeats its name */
-
 /** A refusal by the server, or by something between here and there. */
 export class ApiError extends Error {
   /**
@@ -16,16 +14,6 @@ export class ApiError extends Error {
     super(message);
     this.code = code;
     this.retryable = retryable;
-  }
-
-  /** @type {string | undefined} tells apart the refusals of one code */
-  reason;
-  /** @type {number | undefined} the number that was exceeded, or not reached */
-  limit;
-
-  /** @param {{code: string, message?: string, retryable?: boolean, reason?: string, limit?: number}} refusal */
-  static from({ code, message, retryable, reason, limit }) {
-    return Object.assign(new ApiError(code, message, retryable), { reason, limit });
   }
 }
 
@@ -45,7 +33,9 @@ export function readAnswer(status, text) {
     body = null;
   }
   if (body && status < 300) return body;
-  if (body?.error?.code) throw ApiError.from(body.error);
+  if (body?.error?.code) {
+    throw new ApiError(body.error.code, body.error.message, body.error.retryable);
+  }
   if (status === 413) throw new ApiError("too_large");
   if (status === 429) throw new ApiError("rate_limited", "", true);
   if (status === 403) throw new ApiError("forbidden");
@@ -54,12 +44,12 @@ export function readAnswer(status, text) {
 
 /**
  * @param {string} path under /api/v1, with its leading slash
- * @param {Query} [query]
+ * @param {Record<string, string | number | undefined>} [query]
  */
 export function apiURL(path, query = {}) {
   const url = new URL(`api/v1${path}`, root);
   for (const [name, value] of Object.entries(query)) {
-    for (const one of [value ?? []].flat()) url.searchParams.append(name, String(one));
+    if (value !== undefined) url.searchParams.set(name, String(value));
   }
   return url.href;
 }
@@ -87,15 +77,14 @@ const PATIENCE = 30_000;
  * @param {string} method
  * @param {string} url
  * @param {object} [body]
- * @param {Record<string, string>} [headers]
  */
-async function call(method, url, body, headers) {
+async function call(method, url, body) {
   let status = 0;
   let text = "";
   try {
     const response = await fetch(url, {
       method,
-      headers: { ...(body && { "Content-Type": "application/json" }), ...headers },
+      headers: body && { "Content-Type": "application/json" },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(PATIENCE),
     });
@@ -109,14 +98,14 @@ async function call(method, url, body, headers) {
 
 /** Each resolves to the answer's JSON, or rejects with an ApiError. */
 export const api = {
-  /** @type {(path: string, query?: Query) => Promise<any>} */
+  /** @type {(path: string, query?: Record<string, string | number | undefined>) => Promise<any>} */
   get: (path, query) => call("GET", apiURL(path, query)),
-  /** @type {(path: string, body?: object, headers?: Record<string, string>) => Promise<any>} */
-  post: (path, body = {}, headers) => call("POST", apiURL(path), body, headers),
+  /** @type {(path: string, body?: object) => Promise<any>} */
+  post: (path, body = {}) => call("POST", apiURL(path), body),
   /** @type {(path: string, body?: object) => Promise<any>} */
   put: (path, body = {}) => call("PUT", apiURL(path), body),
   /** @type {(path: string, body: object) => Promise<any>} */
   patch: (path, body) => call("PATCH", apiURL(path), body),
-  /** @type {(path: string, body?: object) => Promise<any>} */
-  delete: (path, body) => call("DELETE", apiURL(path), body),
+  /** @type {(path: string) => Promise<any>} */
+  delete: (path) => call("DELETE", apiURL(path)),
 };
