@@ -120,3 +120,14 @@ func TestAClipThatFFmpegFailsOnIsStillServed(t *testing.T) {
 	assert.False(t, f.info(video.Ref).Converting)
 	assert.Len(t, f.get("GET", video.Ref+"?size=display").Body, int(video.Bytes))
 }
+
+func TestAConversionThatIsKilledIsTriedThreeTimes(t *testing.T) {
+	f := onSQLite(t, Config{FFmpeg: standIn(t, "kill -KILL $$")})
+	ref := f.as("ana").Upload(sample(t, "clips", "ogg_opus_voice_note.ogg")).Ref
+	for range killsAllowed - 1 {
+		require.ErrorIs(t, f.work(format.Convert), format.ErrKilled)
+		assert.True(t, f.info(ref).Converting)
+	}
+	require.NoError(t, f.work(format.Convert))
+	assert.False(t, f.info(ref).Converting)
+}

@@ -21,6 +21,8 @@ const (
 	jobTopic = "media.job"
 	// jobLease is renewed while a node works. If it dies, another takes over when the lease ends.
 	jobLease = time.Minute
+	// killsAllowed is the attempt at which a conversion that is killed is given up.
+	killsAllowed = 3
 	// jobPoll finds retries and ended leases.
 	jobPoll = 5 * time.Second
 	// displayDelay lets the rest of an album be uploaded first. Whoever asks for
@@ -45,6 +47,12 @@ type job struct {
 	task     format.Task
 	attempts int64
 }
+
+// backoff grows from 20 seconds to nearly 6 hours.
+func (j job) backoff() time.Duration { return 10 * time.Second << min(j.attempts, 11) }
+
+// lease is no shorter than the backoff, since the job may be what kills its node.
+func (j job) lease() time.Duration { return max(jobLease, j.backoff()) }
 
 // keepWorking does one job at a time until ctx ends, the earlier of tasks first.
 func (s *Service) keepWorking(ctx context.Context, tasks ...format.Task) {
@@ -83,7 +91,11 @@ func (s *Service) workOnce(ctx context.Context, tasks ...format.Task) (job, erro
 	if err == nil || errors.Is(context.Cause(working), errJobGone) {
 		return j, nil
 	}
-	wait := 10 * time.Second << min(j.attempts, 11)
+	if errors.Is(err, format.ErrKilled) && j.attempts >= killsAllowed {
+		s.log.Warn("an attachment stays as it is", "task", j.task, "ref", j.ref, "cause", err)
+		return j, s.endJob(ctx, j.ref)
+	}
+	wait := j.backoff()
 	if ctx.Err() != nil { // A shutdown is no failure, and other nodes need not wait out the lease.
 		j.attempts, wait = j.attempts-1, 0
 	}
@@ -100,8 +112,10 @@ func (s *Service) leaseJob(ctx context.Context, tasks []format.Task) (job, error
 		err := s.db.QueryRow(ctx, due, string(task), after(0)).Scan(new(string)) // An idle server only reads.
 		if err == nil {
 			err = s.db.Write(ctx, func(tx *db.Tx) error {
-				return tx.QueryRow(`UPDATE media_jobs SET attempts = attempts + 1, due_at = $3 WHERE ref = (`+due+tx.SkipLocked()+`)
-					RETURNING ref, attempts`, string(task), after(0), after(jobLease)).Scan(&j.ref, &j.attempts)
+				err := tx.QueryRow(`UPDATE media_jobs SET attempts = attempts + 1 WHERE ref = (`+due+tx.SkipLocked()+`) RETURNING ref, attempts`,
+					string(task), after(0)).Scan(&j.ref, &j.attempts)
+				tx.Queue(`UPDATE media_jobs SET due_at = $2 WHERE ref = $1`, j.ref, after(j.lease()))
+				return err
 			})
 		}
 		if !errors.Is(err, db.ErrNoRows) {
@@ -124,7 +138,7 @@ func (s *Service) keepLease(ctx context.Context, j job) error {
 		}
 		if time.Since(renewed) >= jobLease/4 {
 			renewed = time.Now()
-			_, _ = s.db.Exec(ctx, `UPDATE media_jobs SET due_at = $2 WHERE ref = $1`, j.ref, after(jobLease)) // At worst the work is done twice.
+			_, _ = s.db.Exec(ctx, `UPDATE media_jobs SET due_at = $2 WHERE ref = $1`, j.ref, after(j.lease())) // At worst the work is done twice.
 		}
 	}
 }
@@ -158,7 +172,7 @@ func (s *Service) doJob(ctx context.Context, ref string) (made *unstored, err er
 	}()
 	original := a.objects[format.Original]
 	if a.pending == format.Convert {
-		room, err := s.space.spool.promise(2*original.bytes, 0) // ffmpeg's input and output
+		room, err := s.space.spool.promise(format.ScratchToConvert(a.Attachment, original.bytes), 0)
 		if err != nil {
 			return nil, err
 		}

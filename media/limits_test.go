@@ -55,6 +55,11 @@ func TestALimitIsRefusedBeforeTheBytes(t *testing.T) {
 	assert.Equal(t, "quota_full", f.receive(8001, unread))
 	head := append(small[:100:100], make([]byte, 1000)...)
 	assert.Equal(t, "picture_too_large", f.receive(2001, io.MultiReader(bytes.NewReader(head), unread)))
+
+	f = start(t, f.db, f.dir, Config{MaxFile: 100}) // less than a picture may be
+	assert.Equal(t, "file_too_large", f.receive(101, unread))
+	refusedFor(t, f.tryToBegin(101, "x"), 413, "file_too_large", 100)
+	f.upload("ana")
 }
 
 func TestUnfinishedUploadsCountAgainstTheQuota(t *testing.T) {

@@ -112,7 +112,7 @@ func (s *Service) Routes(r chi.Router) {
 // Run sweeps the shelf and does the jobs until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	defer s.shelf.Close()
-	defer context.AfterFunc(ctx, s.stop)()
+	context.AfterFunc(ctx, s.stop)
 	var workers sync.WaitGroup
 	workers.Go(func() { s.keepSweeping(ctx) })
 	workers.Go(func() { s.keepWorking(ctx, format.MakeDisplay, format.Reclean) })

@@ -41,10 +41,11 @@ func pastLength() error {
 }
 
 func (s *Service) startResumable(ctx context.Context, actorID string, length int64, metadata string) (*resumable, error) {
-	if _, _, err := parseMetadata(metadata); err != nil {
+	asFile, _, err := parseMetadata(metadata)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.formats.Admit(length); err != nil {
+	if err := s.formats.Admit(length, asFile); err != nil {
 		return nil, err
 	}
 	arriving, err := s.limits.beginUpload(s.db.With(ctx), actorID)

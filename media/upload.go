@@ -41,7 +41,7 @@ func (s *Service) Upload(ctx context.Context, actorID string, body io.Reader) (a
 // a decoder, so a slow sender holds up nobody.
 func (s *Service) Receive(ctx context.Context, in Incoming) (upload api.Upload, err error) {
 	defer func() { s.countUpload(err) }()
-	if err := s.formats.Admit(in.Size); err != nil {
+	if err := s.formats.Admit(in.Size, in.AsFile); err != nil {
 		return upload, err
 	}
 	spool, err := s.openSpool(ctx, in.ActorID, in.Size)
@@ -174,7 +174,7 @@ func (s *Service) unreadable(err error, otherwise string) error {
 		return refusal
 	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return s.formats.Admit(s.formats.Largest() + 1)
+		return s.formats.Admit(s.formats.Largest()+1, false)
 	}
 	return api.Errorf(api.CodeInvalid, "%s", otherwise)
 }
@@ -215,7 +215,7 @@ func (s *Service) incoming(w http.ResponseWriter, r *http.Request) (Incoming, er
 		return in, nil
 	}
 	in.Size = max(0, in.Size-formOverhead)
-	if err := s.formats.Admit(in.Size); err != nil {
+	if err := s.formats.Admit(in.Size, false); err != nil {
 		return in, err
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, s.formats.Largest()+formOverhead)

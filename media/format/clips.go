@@ -67,9 +67,24 @@ func (c clips) poster(ctx context.Context, video *clip.Clip) ([]Form, error) {
 	return c.set.Poster(ctx, InMemory(still))
 }
 
+// ErrKilled means that a conversion ran out of time or memory, as it may again.
+var ErrKilled = errors.New("the conversion was killed")
+
+// ScratchToConvert returns the most disk that converting a clip takes, for its input and its output.
+func ScratchToConvert(a api.Attachment, bytes int64) int64 {
+	perMs := int64(20) // AAC
+	if api.KindOf(a.MediaType) == api.KindVideo {
+		perMs += 1000 // H.264 at its highest rate
+	}
+	return 2*bytes + min(perMs*a.DurationMs, 64<<20+32*bytes)
+}
+
 func (c clips) Rework(ctx context.Context, _ Task, original *io.SectionReader, keep func(Form) error) error {
 	err := clip.Display(ctx, c.FFmpeg, original, c.Scratch, func(made *clip.Clip) error { return keep(formOfClip(Display, made)) })
 	if failure, ok := errors.AsType[*ffmpeg.Failure](err); ok {
+		if failure.Killed {
+			return errors.Join(ErrKilled, err)
+		}
 		return api.Errorf(api.CodeUnsupportedMedia, "This clip cannot be converted: %v.", failure)
 	}
 	return err

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -28,12 +29,11 @@ type orFile struct {
 	files files
 }
 
+func (o orFile) Admit(size int64) error { return cmp.Or(o.Format.Admit(size), o.files.Admit(size)) }
+
 func (o orFile) Clean(ctx context.Context, src *io.SectionReader, keep func(*Result) error) error {
 	err := o.Format.Clean(ctx, src, keep)
 	if !errors.Is(err, &api.Error{Code: api.CodeUnsupportedMedia}) {
-		return err
-	}
-	if err := o.files.Admit(src.Size()); err != nil {
 		return err
 	}
 	return o.files.Clean(ctx, src, keep)

@@ -117,10 +117,10 @@ func (s *Set) Identify(head []byte, asFile bool) (Format, error) {
 	mediaType, what := container.Sniff(head)
 	var found Format
 	switch {
-	case mediaType != "":
-		found = s.pictures
 	case clip.Sniff(head):
 		found = s.clips
+	case mediaType != "":
+		found = s.pictures
 	case asFile:
 		return s.files, nil
 	default:
@@ -134,9 +134,9 @@ func (s *Set) Identify(head []byte, asFile bool) (Format, error) {
 	return found, nil
 }
 
-// Admit refuses a size that no format takes.
-func (s *Set) Admit(size int64) error {
-	if size <= s.Largest() {
+// Admit refuses a size that is too large whatever the content turns out to be.
+func (s *Set) Admit(size int64, asFile bool) error {
+	if size <= s.pictures.limit && !asFile {
 		return nil
 	}
 	return s.files.Admit(size)

@@ -188,8 +188,11 @@ func (b *bucket) Delete(ctx context.Context, key string) error {
 			versions = append(versions, info.VersionID)
 		}
 	}
-	if len(versions) == 0 {
-		return nil
+	if len(versions) == 0 { // Or the server took the request for a plain listing.
+		if _, err := b.stat(ctx, key); minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+			return nil
+		}
+		return b.deleteUnlisted(ctx, key)
 	}
 	if len(versions) == 1 && versions[0] == "null" {
 		// Keys that were made for a bucket without versioning may not name a version.
@@ -209,9 +212,7 @@ func (b *bucket) Delete(ctx context.Context, key string) error {
 // deleteUnlisted is for a server that knows no versions, or keys that may not see them.
 func (b *bucket) deleteUnlisted(ctx context.Context, key string) error {
 	hidden := func() bool {
-		ctx, dog := watch(ctx, b.patience)
-		defer dog.stop()
-		info, _ := b.core.StatObject(ctx, b.name, key, minio.StatObjectOptions{}) // A hidden object is "not found", with the mark.
+		info, _ := b.stat(ctx, key) // A hidden object is "not found", with the mark.
 		return info.IsDeleteMarker
 	}
 	if !hidden() { // Each further attempt would add a mark.
@@ -220,6 +221,12 @@ func (b *bucket) deleteUnlisted(ctx context.Context, key string) error {
 		}
 	}
 	return errors.New("the bucket keeps versions of deleted objects; allow its keys s3:ListBucketVersions and s3:DeleteObjectVersion")
+}
+
+func (b *bucket) stat(ctx context.Context, key string) (minio.ObjectInfo, error) {
+	ctx, dog := watch(ctx, b.patience)
+	defer dog.stop()
+	return b.core.StatObject(ctx, b.name, key, minio.StatObjectOptions{})
 }
 
 func (b *bucket) remove(ctx context.Context, key, version string) error {

@@ -109,6 +109,19 @@ func TestKeysThatMayNotTouchVersions(t *testing.T) {
 	require.ErrorContains(t, keeping.Delete(t.Context(), "aa/key"), "s3:DeleteObjectVersion")
 }
 
+func TestAServerThatListsNoVersionsStillDeletes(t *testing.T) {
+	s := open(t, behind(t, configOf(testenv.MinIO(t)), func(w http.ResponseWriter, r *http.Request) bool {
+		asked := r.URL.Query().Has("versions")
+		if asked {
+			_, _ = io.WriteString(w, "<ListBucketResult></ListBucketResult>")
+		}
+		return asked
+	}))
+	require.NoError(t, put(t.Context(), s, "aa/key", []byte("x")))
+	require.NoError(t, s.Delete(t.Context(), "aa/key"))
+	assert.Empty(t, list(t, s.List(t.Context())))
+}
+
 func TestAPassingFaultIsRetriedAndAFullServerNamed(t *testing.T) {
 	var status atomic.Int64
 	s := open(t, behind(t, configOf(testenv.MinIO(t)), func(w http.ResponseWriter, r *http.Request) bool {
