@@ -132,7 +132,7 @@ func TestOneFormPostsPhotosWithACaptionOnce(t *testing.T) {
 		assert.Equal(t, "two\nlines", page[0].Text)
 		assert.True(t, page[0].Sensitive)
 		assert.Equal(t, []int{20, 30}, []int{page[0].Attachments[0].Width, page[0].Attachments[1].Width})
-		assert.Equal(t, 2, s.Count(`media_images`), "neither the retry nor the outsider uploaded")
+		assert.Equal(t, 2, s.Count(`media_items`), "neither the retry nor the outsider uploaded")
 
 		s.Ana.Call(http.MethodDelete, s.Path("/members/ben"), nil, nil)
 		assert.Equal(t, http.StatusOK, postForm(s, s.Ben, "", "file", first, "clientMessageId", "job-1").Status)

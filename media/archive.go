@@ -56,7 +56,7 @@ func (s *Service) prepareArchive(w http.ResponseWriter, r *http.Request) error {
 	}
 	id := db.NewID()
 	answer, readable := archiveAnswer{URL: s.apiPath + "/archives/" + id}, map[string]bool{}
-	err := s.db.With(ctx).Each(`SELECT i.ref, o.bytes FROM media_images i JOIN media_objects o ON o.ref = i.ref AND o.size = 'original'
+	err := s.db.With(ctx).Each(`SELECT i.ref, o.bytes FROM media_items i JOIN media_objects o ON o.ref = i.ref AND o.size = 'original'
 		WHERE i.ref`+s.db.In("$1")+` AND (`+string(mayRead)+`)`, []any{db.List(asked.Refs), actorID, after(0)}, func(row db.Row) error {
 		var ref string
 		var bytes int64

@@ -47,7 +47,7 @@ func (s *Service) load(ctx context.Context, condition string, args ...any) (*att
 	a := &attachment{objects: map[string]object{}}
 	err := s.db.With(ctx).Each(`SELECT i.ref, i.media_type, i.width, i.height, i.duration_ms, i.name,
 			COALESCE(i.room_id, ''), COALESCE(i.message_id, ''), COALESCE(j.task, ''), o.size, o.shelf_key, o.media_type, o.sha256, o.bytes
-		FROM media_images i JOIN media_objects o ON o.ref = i.ref LEFT JOIN media_jobs j ON j.ref = i.ref
+		FROM media_items i JOIN media_objects o ON o.ref = i.ref LEFT JOIN media_jobs j ON j.ref = i.ref
 		WHERE i.ref = $1 AND (`+condition+`)`, args, func(row db.Row) error {
 		var o object
 		err := row.Scan(&a.Ref, &a.MediaType, &a.Width, &a.Height, &a.DurationMs, &a.name,
@@ -118,7 +118,7 @@ func (s *Service) create(ctx context.Context, d draft) (api.Upload, error) {
 		a.objects[form.Size] = object{bytes: form.Bytes}
 	}
 	err := s.write(ctx, write{ref: a.Ref, forms: d.Forms, payer: d.actorID, paid: d.paid, record: func(tx *db.Tx, bytes int64) error {
-		tx.Queue(`INSERT INTO media_images (ref, actor_id, state, media_type, width, height, duration_ms, name, bytes, unfinished, due_at)
+		tx.Queue(`INSERT INTO media_items (ref, actor_id, state, media_type, width, height, duration_ms, name, bytes, unfinished, due_at)
 			VALUES ($1, $2, 'ready', $3, $4, $5, $6, $7, $8, FALSE, $9)`,
 			a.Ref, d.actorID, a.MediaType, a.Width, a.Height, a.DurationMs, a.name, bytes, after(unsentLife))
 		if a.pending != "" {

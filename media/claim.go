@@ -36,7 +36,7 @@ func Claim(tx *db.Tx, actorID, roomID, messageID string, refs []string) ([]api.A
 	now := time.Now().UnixMilli()
 	for _, ref := range sorted {
 		a := &attachments[slices.Index(refs, ref)]
-		tx.QueueEach(`SELECT ref, media_type, width, height, duration_ms FROM media_images
+		tx.QueueEach(`SELECT ref, media_type, width, height, duration_ms FROM media_items
 			WHERE ref = $1 AND actor_id = $2 AND state = 'ready' AND due_at > $3`+tx.ForUpdate(),
 			[]any{ref, actorID, now},
 			func(row db.Row) error { return row.Scan(&a.Ref, &a.MediaType, &a.Width, &a.Height, &a.DurationMs) })
@@ -51,7 +51,7 @@ func Claim(tx *db.Tx, actorID, roomID, messageID string, refs []string) ([]api.A
 			Because("attachment_expired")
 	}
 	for _, ref := range sorted {
-		tx.Queue(`UPDATE media_images SET state = 'claimed', room_id = $2, message_id = $3, due_at = NULL WHERE ref = $1`,
+		tx.Queue(`UPDATE media_items SET state = 'claimed', room_id = $2, message_id = $3, due_at = NULL WHERE ref = $1`,
 			ref, roomID, messageID)
 	}
 	return attachments, nil
@@ -90,7 +90,7 @@ func FileNames(q db.Querier, refs []string) (map[string]string, error) {
 	names := map[string]string{}
 	for _, ref := range refs {
 		var name string
-		switch err := q.QueryRow(`SELECT name FROM media_images WHERE ref = $1 AND name <> ''`, ref).Scan(&name); {
+		switch err := q.QueryRow(`SELECT name FROM media_items WHERE ref = $1 AND name <> ''`, ref).Scan(&name); {
 		case err == nil:
 			names[ref] = name
 		case !errors.Is(err, db.ErrNoRows):
@@ -104,7 +104,7 @@ func FileNames(q db.Querier, refs []string) (map[string]string, error) {
 // counts them. No row ever leaves the state that it sets. A name goes at
 // once, with the text of its message.
 func condemn(tx *db.Tx, condition string, args ...any) (int64, error) {
-	count, err := tx.Exec(`UPDATE media_images
+	count, err := tx.Exec(`UPDATE media_items
 		SET state = 'deleting', name = '', room_id = NULL, message_id = NULL, portrait = NULL, portrait_of = NULL, due_at = 0
 		WHERE state <> 'deleting' AND `+condition, args...)
 	if count > 0 {

@@ -117,7 +117,7 @@ func (s space) owed(q db.Querier) (missing, largest int64, err error) {
 	}
 	err = q.QueryRow(`SELECT CAST(COALESCE(SUM(u.length - u.received), 0) AS BIGINT), COALESCE(MAX(u.length), 0)
 		FROM media_uploads u WHERE u.removed IS NULL
-			AND EXISTS (SELECT 1 FROM media_images i WHERE i.ref = u.ref AND i.state = 'receiving')`).Scan(&missing, &largest)
+			AND EXISTS (SELECT 1 FROM media_items i WHERE i.ref = u.ref AND i.state = 'receiving')`).Scan(&missing, &largest)
 	return missing, largest, err
 }
 

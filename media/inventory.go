@@ -17,9 +17,9 @@ const live = "state IN ('ready', 'claimed')"
 
 // Tables lists the tables that this package owns.
 func Tables() []db.Table {
-	const ofLive = "ref IN (SELECT ref FROM media_images WHERE " + live + ")"
+	const ofLive = "ref IN (SELECT ref FROM media_items WHERE " + live + ")"
 	return []db.Table{
-		{Name: "media_images", Kept: live},
+		{Name: "media_items", Kept: live},
 		{Name: "media_objects", Kept: ofLive},
 		{Name: "media_jobs", Kept: ofLive},
 		{Name: "media_uploads", Kept: db.NoRow},
@@ -74,12 +74,12 @@ type Object struct {
 // Objects returns every object, in the order of their keys.
 func Objects(q db.Querier) ([]Object, error) {
 	return db.All(q, func(o *Object) []any { return []any{&o.Key, &o.SHA256, &o.Bytes, &o.Live} },
-		`SELECT shelf_key, sha256, o.bytes, `+live+` FROM media_objects o JOIN media_images USING (ref) ORDER BY shelf_key`)
+		`SELECT shelf_key, sha256, o.bytes, `+live+` FROM media_objects o JOIN media_items USING (ref) ORDER BY shelf_key`)
 }
 
 // Count counts the attachments, sent or not.
 func Count(q db.Querier) (count int64, err error) {
-	err = q.QueryRow(`SELECT COUNT(*) FROM media_images WHERE ` + live).Scan(&count)
+	err = q.QueryRow(`SELECT COUNT(*) FROM media_items WHERE ` + live).Scan(&count)
 	return count, err
 }
 
@@ -89,7 +89,7 @@ type Claimed struct{ Ref, RoomID, MessageID string }
 // Claims returns every attachment that a message holds.
 func Claims(q db.Querier) ([]Claimed, error) {
 	return db.All(q, func(c *Claimed) []any { return []any{&c.Ref, &c.RoomID, &c.MessageID} },
-		`SELECT ref, room_id, message_id FROM media_images WHERE message_id IS NOT NULL`)
+		`SELECT ref, room_id, message_id FROM media_items WHERE message_id IS NOT NULL`)
 }
 
 // MakeWay empties this package's tables for the rows of a backup. Objects that
@@ -109,11 +109,11 @@ func MakeWay(backup db.Querier, to *db.Tx) error {
 	if err != nil {
 		return err
 	}
-	to.Queue(`UPDATE media_images SET state = 'replaced'`)
+	to.Queue(`UPDATE media_items SET state = 'replaced'`)
 	for _, ref := range left {
 		to.Queue(`UPDATE media_objects SET ref = $2 WHERE ref = $1`, ref, newScrap(to))
 	}
-	to.Queue(`DELETE FROM media_images WHERE state = 'replaced'`)
+	to.Queue(`DELETE FROM media_items WHERE state = 'replaced'`)
 	for _, table := range Tables()[2:] {
 		to.Queue(`DELETE FROM ` + table.Name)
 	}

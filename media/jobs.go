@@ -207,7 +207,7 @@ func (s *Service) keepResult(ctx context.Context, a *attachment, form format.For
 			return cmp.Or(err, errJobGone)
 		}
 		if form.Size == format.Original {
-			tx.Queue(`UPDATE media_images SET media_type = $2 WHERE ref = $1`, a.Ref, form.MediaType)
+			tx.Queue(`UPDATE media_items SET media_type = $2 WHERE ref = $1`, a.Ref, form.MediaType)
 		}
 		return nil
 	})

@@ -144,7 +144,7 @@ func (l *limits) admitOneMore(q db.Querier, actorID string) error {
 		return nil
 	}
 	var unsent int
-	err := q.QueryRow(`SELECT COUNT(*) FROM media_images WHERE actor_id = $1 AND state IN ('receiving', 'uploading', 'ready')`, actorID).Scan(&unsent)
+	err := q.QueryRow(`SELECT COUNT(*) FROM media_items WHERE actor_id = $1 AND state IN ('receiving', 'uploading', 'ready')`, actorID).Scan(&unsent)
 	if err == nil && unsent >= l.maxUnsent {
 		return api.Errorf(api.CodeQuotaExceeded,
 			"A person may hold %d uploads that are not yet sent. Send or discard some, or wait a day for them to expire.", l.maxUnsent).
@@ -163,7 +163,7 @@ func (l *limits) withinQuota(used, more int64) error {
 }
 
 func storageOf(q db.Querier, actorID string) (bytes int64, err error) {
-	err = q.QueryRow(`SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM media_images WHERE actor_id = $1 AND state <> 'deleting'`,
+	err = q.QueryRow(`SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM media_items WHERE actor_id = $1 AND state <> 'deleting'`,
 		actorID).Scan(&bytes)
 	return bytes, err
 }
@@ -214,7 +214,7 @@ func (s *Service) storage(w http.ResponseWriter, r *http.Request) (err error) {
 	q, report := s.db.With(r.Context()), storageReport{Quota: int64(s.limits.quota), People: []usage{}}
 	err = q.Each(`SELECT actor_id, CAST(SUM(bytes) AS BIGINT), COUNT(*) FILTER (WHERE `+live+`),
 			CAST(COALESCE(SUM(bytes) FILTER (WHERE NOT `+live+`), 0) AS BIGINT)
-		FROM media_images WHERE state <> 'deleting' AND actor_id <> '' GROUP BY actor_id ORDER BY 2 DESC, 1`, nil, func(row db.Row) error {
+		FROM media_items WHERE state <> 'deleting' AND actor_id <> '' GROUP BY actor_id ORDER BY 2 DESC, 1`, nil, func(row db.Row) error {
 		var person usage
 		var unfinished int64
 		err := row.Scan(&person.ActorID, &person.Bytes, &person.Images, &unfinished)

@@ -137,13 +137,13 @@ func (f *fixture) exec(query string, args ...any) {
 // pass moves everything that is due closer, as if that many milliseconds had gone by.
 func (f *fixture) pass(ms int64) {
 	f.t.Helper()
-	f.exec(`UPDATE media_images SET due_at = due_at - $1`, ms)
+	f.exec(`UPDATE media_items SET due_at = due_at - $1`, ms)
 	f.exec(`UPDATE media_jobs SET due_at = due_at - $1`, ms)
 }
 
 func (f *fixture) rows() []string {
 	f.t.Helper()
-	refs, err := db.Column[string](f.db.With(f.t.Context()), `SELECT ref FROM media_images`)
+	refs, err := db.Column[string](f.db.With(f.t.Context()), `SELECT ref FROM media_items`)
 	require.NoError(f.t, err)
 	return refs
 }

@@ -80,7 +80,7 @@ func (s *Service) addPart(u *resumable, turn int64, body io.Reader) error {
 	expires := after(unsentLife)
 	part := format.FormOf(name, "", io.NewSectionReader(file, 0, sealed))
 	err = s.write(s.running, write{ref: u.ref, forms: []format.Form{part}, later: true, record: func(tx *db.Tx, _ int64) error {
-		if found, err := tx.Exec(`UPDATE media_images SET due_at = $2 WHERE ref = $1 AND state = 'receiving'`, u.ref, expires); found == 0 {
+		if found, err := tx.Exec(`UPDATE media_items SET due_at = $2 WHERE ref = $1 AND state = 'receiving'`, u.ref, expires); found == 0 {
 			return cmp.Or(err, noUpload())
 		}
 		if found, err := tx.Exec(`UPDATE media_uploads SET received = received + $3, parts = parts + 1 WHERE id = $1 AND turn = $2`,

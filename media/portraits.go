@@ -89,7 +89,7 @@ func (s *Service) changePortrait(allow func(*db.Tx, *http.Request) (subject, err
 
 func claimPortrait(tx *db.Tx, of subject, actorID, ref string) error {
 	var mediaType, state string
-	err := tx.QueryRow(`SELECT media_type, state FROM media_images i WHERE ref = $1
+	err := tx.QueryRow(`SELECT media_type, state FROM media_items i WHERE ref = $1
 		AND (`+string(ownUnsent)+` OR portrait = $4 AND portrait_of = $5)`+tx.ForUpdate(), ref, actorID, after(0), of.kind, of.id).Scan(&mediaType, &state)
 	switch {
 	case errors.Is(err, db.ErrNoRows):
@@ -100,7 +100,7 @@ func claimPortrait(tx *db.Tx, of subject, actorID, ref string) error {
 		return api.Errorf(api.CodeInvalid, "Only a picture can stand for a person or a room.").Because("not_a_picture")
 	}
 	err = dropPortrait(tx, of.kind, of.id)
-	tx.Queue(`UPDATE media_images SET state = 'claimed', portrait = $2, portrait_of = $3, room_id = $4, due_at = NULL WHERE ref = $1`,
+	tx.Queue(`UPDATE media_items SET state = 'claimed', portrait = $2, portrait_of = $3, room_id = $4, due_at = NULL WHERE ref = $1`,
 		ref, of.kind, of.id, of.roomID)
 	return err
 }
@@ -112,7 +112,7 @@ func dropPortrait(tx *db.Tx, kind, id string) error {
 
 func (s *Service) listPortraits(w http.ResponseWriter, r *http.Request) error {
 	refs := map[string]map[string]string{ofPerson: {}, ofRoom: {}}
-	err := s.db.With(r.Context()).Each(`SELECT i.portrait, i.portrait_of, i.ref FROM media_images i
+	err := s.db.With(r.Context()).Each(`SELECT i.portrait, i.portrait_of, i.ref FROM media_items i
 		WHERE i.portrait IS NOT NULL AND (i.portrait = $1 OR `+roomlog.HasMember("i.room_id", "$2")+`)`,
 		[]any{ofPerson, auth.From(r.Context()).ActorID}, func(row db.Row) error {
 			var kind, id, ref string

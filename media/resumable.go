@@ -69,7 +69,7 @@ func (s *Service) startResumable(ctx context.Context, actorID string, length int
 		if err := s.space.admitResumable(tx, length, s.partSize); err != nil {
 			return err
 		}
-		tx.Queue(`INSERT INTO media_images (ref, actor_id, state, media_type, width, height, bytes, unfinished, due_at)
+		tx.Queue(`INSERT INTO media_items (ref, actor_id, state, media_type, width, height, bytes, unfinished, due_at)
 			VALUES ($1, $2, 'receiving', '', 0, 0, $3, FALSE, $4)`, u.ref, actorID, length, u.expires)
 		tx.Queue(`INSERT INTO media_uploads (id, ref, length, metadata) VALUES ($1, $2, $3, $4)`, u.id, u.ref, length, sealed)
 		return nil
@@ -81,7 +81,7 @@ func (s *Service) findResumable(ctx context.Context, actorID, token string) (*re
 	var sealed, removed string
 	err := s.db.QueryRow(ctx, `SELECT u.ref, u.length, u.received, u.parts, u.metadata,
 			u.removed IS NOT NULL, COALESCE(u.removed, ''), COALESCE(i.due_at, 0)
-		FROM media_uploads u JOIN media_images i ON i.ref = u.ref
+		FROM media_uploads u JOIN media_items i ON i.ref = u.ref
 		WHERE u.id = $1 AND i.actor_id = $2 AND (i.state = 'claimed' OR i.state <> 'deleting' AND i.due_at > $3)`, u.id, actorID, after(0),
 	).Scan(&u.ref, &u.length, &u.received, &u.parts, &sealed, &u.finished, &removed, &u.expires)
 	if errors.Is(err, db.ErrNoRows) {

@@ -48,7 +48,7 @@ func resume(ctx context.Context, d *db.DB) error {
 		return nil
 	}
 	return d.Write(ctx, func(tx *db.Tx) error {
-		tx.Queue(`UPDATE media_images SET due_at = 0 WHERE due_at > 0 AND state IN ('uploading', 'deleting')`)
+		tx.Queue(`UPDATE media_items SET due_at = 0 WHERE due_at > 0 AND state IN ('uploading', 'deleting')`)
 		// A job that keeps failing may be what ends the process.
 		tx.Queue(`UPDATE media_jobs SET due_at = 0 WHERE due_at > 0 AND attempts < 3`)
 		return nil
@@ -59,7 +59,7 @@ func resume(ctx context.Context, d *db.DB) error {
 func (s *Service) sweep(ctx context.Context) error {
 	for {
 		// An idle server only reads.
-		due, err := db.Column[string](s.db.With(ctx), `SELECT ref FROM media_images WHERE due_at <= $1 LIMIT 1`, after(0))
+		due, err := db.Column[string](s.db.With(ctx), `SELECT ref FROM media_items WHERE due_at <= $1 LIMIT 1`, after(0))
 		if err != nil || len(due) == 0 {
 			return err
 		}
@@ -83,14 +83,14 @@ func (s *Service) lease(ctx context.Context) (batch []leased, err error) {
 	// Expiry commits before the holds are read. So if a backup's snapshot has a
 	// row that is not deleting, the lease below sees that backup's hold.
 	if err := s.db.Write(ctx, func(tx *db.Tx) error {
-		_, err := condemn(tx, `ref IN (SELECT ref FROM media_images WHERE due_at <= $1 AND state <> 'deleting'`+tx.SkipLocked()+`)`, after(0))
+		_, err := condemn(tx, `ref IN (SELECT ref FROM media_items WHERE due_at <= $1 AND state <> 'deleting'`+tx.SkipLocked()+`)`, after(0))
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	err = s.db.Write(ctx, func(tx *db.Tx) error {
 		batch, err = db.All(tx, func(l *leased) []any { return []any{&l.ref, &l.unfinished} },
-			`SELECT ref, unfinished FROM media_images
+			`SELECT ref, unfinished FROM media_items
 			WHERE due_at <= $1 AND state = 'deleting' AND NOT EXISTS (SELECT 1 FROM media_holds WHERE expires_at > $1)
 			ORDER BY due_at LIMIT $2`+tx.SkipLocked(), after(0), sweepBatch)
 		for _, row := range batch {
@@ -102,7 +102,7 @@ func (s *Service) lease(ctx context.Context) (batch []leased, err error) {
 }
 
 func postpone(tx *db.Tx, ref string, by time.Duration) {
-	tx.Queue(`UPDATE media_images SET due_at = $2 WHERE ref = $1`, ref, after(by))
+	tx.Queue(`UPDATE media_items SET due_at = $2 WHERE ref = $1`, ref, after(by))
 }
 
 // removeBatch removes the objects of a batch up to the first failure, and
@@ -128,9 +128,9 @@ func (s *Service) removeBatch(ctx context.Context, batch []leased) error {
 			case i == done: // Behind the others, so that an object which never goes holds up none.
 				postpone(tx, row.ref, s.sweepEvery)
 			case row.unfinished: // The row stays for a second removal.
-				tx.Queue(`UPDATE media_images SET unfinished = FALSE, due_at = $2 WHERE ref = $1`, row.ref, after(settling))
+				tx.Queue(`UPDATE media_items SET unfinished = FALSE, due_at = $2 WHERE ref = $1`, row.ref, after(settling))
 			default:
-				tx.Queue(`DELETE FROM media_images WHERE ref = $1`, row.ref)
+				tx.Queue(`DELETE FROM media_items WHERE ref = $1`, row.ref)
 				tx.AfterCommit(s.swept.Inc)
 			}
 		}

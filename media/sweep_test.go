@@ -74,7 +74,7 @@ func TestAnObjectThatWillNotGoHoldsUpNoOther(t *testing.T) {
 		f.send("room", "m")
 		f.send("room", "m")
 		f.release("m")
-		f.exec(`UPDATE media_images SET due_at = -1 WHERE ref = $1`, stuck)
+		f.exec(`UPDATE media_items SET due_at = -1 WHERE ref = $1`, stuck)
 		f.faulty.on(func(_, key string) error {
 			if strings.Contains(key, stuck) {
 				return errDown
@@ -165,7 +165,7 @@ func TestExpiryCannotTakeAnImageFromAClaim(t *testing.T) {
 		ref := f.upload("ana")
 		var sweeping sync.WaitGroup
 		expiry := after(time.Second)
-		f.exec(`UPDATE media_images SET due_at = $1`, expiry)
+		f.exec(`UPDATE media_items SET due_at = $1`, expiry)
 		err := f.db.Write(t.Context(), func(tx *db.Tx) error {
 			if _, err := Claim(tx, "ana", "room", "m", []string{ref}); err != nil {
 				return err
@@ -244,7 +244,7 @@ func TestARestoreLeavesNoOrphan(t *testing.T) {
 		backup := dbtest.Open(t, db.Config{Dir: t.TempDir()})
 		key := kept[:2] + "/" + kept + ".original"
 		restore := func(tx *db.Tx) error {
-			tx.Queue(`INSERT INTO media_images (ref, actor_id, state, media_type, width, height, bytes, unfinished)
+			tx.Queue(`INSERT INTO media_items (ref, actor_id, state, media_type, width, height, bytes, unfinished)
 				VALUES ($1, 'ana', 'claimed', 'image/png', 1, 1, 1, FALSE)`, kept)
 			insertObjects(tx, kept, []object{{size: format.Original, key: key}})
 			return nil

@@ -265,7 +265,7 @@ func (s *Service) putPoster(w http.ResponseWriter, r *http.Request) error {
 	spool.arriving.handOver()
 	err = s.replace(ctx, video.Ref, actorID, forms, func(tx *db.Tx) error {
 		// What the room has seen must not change under it.
-		err := tx.QueryRow(`SELECT 1 FROM media_images WHERE ref = $1 AND state = 'ready'`, video.Ref).Scan(new(int))
+		err := tx.QueryRow(`SELECT 1 FROM media_items WHERE ref = $1 AND state = 'ready'`, video.Ref).Scan(new(int))
 		if errors.Is(err, db.ErrNoRows) {
 			return noAttachment()
 		}

@@ -85,7 +85,7 @@ func (s *Service) stage(ctx context.Context, staging string, w write, objects []
 				return err
 			}
 		}
-		tx.Queue(`INSERT INTO media_images (ref, actor_id, state, media_type, width, height, bytes, unfinished, due_at)
+		tx.Queue(`INSERT INTO media_items (ref, actor_id, state, media_type, width, height, bytes, unfinished, due_at)
 			VALUES ($1, $2, 'uploading', '', 0, 0, $3, TRUE, $4)`, staging, w.payer, due, after(writeLimit(bytes)))
 		insertObjects(tx, staging, objects)
 		return nil
@@ -115,7 +115,7 @@ func (s *Service) put(ctx context.Context, forms []format.Form, objects []object
 
 func (s *Service) complete(ctx context.Context, staging string, w write, objects []object, bytes int64) error {
 	return s.db.Write(ctx, func(tx *db.Tx) error {
-		staged, err := tx.Exec(`DELETE FROM media_images WHERE ref = $1 AND state = 'uploading'`, staging)
+		staged, err := tx.Exec(`DELETE FROM media_items WHERE ref = $1 AND state = 'uploading'`, staging)
 		if err != nil {
 			return err
 		}
@@ -155,7 +155,7 @@ func (s *Service) abandon(ctx context.Context, ref string) {
 // Still says, once the attachment is locked, whether they are still wanted.
 func (s *Service) replace(ctx context.Context, ref, payer string, forms []format.Form, still func(*db.Tx) error) error {
 	return s.write(ctx, write{ref: ref, forms: forms, later: true, payer: payer, record: func(tx *db.Tx, bytes int64) error {
-		switch found, err := tx.Exec(`UPDATE media_images SET bytes = bytes + $2 WHERE ref = $1 AND `+live, ref, bytes); {
+		switch found, err := tx.Exec(`UPDATE media_items SET bytes = bytes + $2 WHERE ref = $1 AND `+live, ref, bytes); {
 		case err != nil:
 			return err
 		case found == 0:
@@ -168,8 +168,8 @@ func (s *Service) replace(ctx context.Context, ref, payer string, forms []format
 		for _, form := range forms {
 			tx.Queue(`UPDATE media_objects SET ref = $3 WHERE ref = $1 AND size = $2`, ref, form.Size, scrap)
 		}
-		tx.Queue(`UPDATE media_images SET bytes = bytes - (SELECT COALESCE(SUM(bytes), 0) FROM media_objects WHERE ref = $2) WHERE ref = $1`, ref, scrap)
-		tx.Queue(`DELETE FROM media_images WHERE ref = $1 AND NOT EXISTS (SELECT 1 FROM media_objects WHERE ref = $1)`, scrap)
+		tx.Queue(`UPDATE media_items SET bytes = bytes - (SELECT COALESCE(SUM(bytes), 0) FROM media_objects WHERE ref = $2) WHERE ref = $1`, ref, scrap)
+		tx.Queue(`DELETE FROM media_items WHERE ref = $1 AND NOT EXISTS (SELECT 1 FROM media_objects WHERE ref = $1)`, scrap)
 		return nil
 	}})
 }
@@ -177,7 +177,7 @@ func (s *Service) replace(ctx context.Context, ref, payer string, forms []format
 // newScrap returns a row whose objects the sweeper will remove.
 func newScrap(tx *db.Tx) string {
 	ref := newRef()
-	tx.Queue(`INSERT INTO media_images (ref, actor_id, state, media_type, width, height, bytes, unfinished, due_at)
+	tx.Queue(`INSERT INTO media_items (ref, actor_id, state, media_type, width, height, bytes, unfinished, due_at)
 		VALUES ($1, '', 'deleting', '', 0, 0, 0, FALSE, 0)`, ref)
 	tx.Signal(sweepTopic, "")
 	return ref

@@ -2,20 +2,21 @@
 
 -- A row now stands for any attachment, or for an upload that can be resumed,
 -- whose state is receiving and whose objects are its parts.
+ALTER TABLE media_images RENAME TO media_items;
 
 -- A file's name. A picture or a clip has none.
-ALTER TABLE media_images ADD COLUMN name TEXT NOT NULL DEFAULT '';
-ALTER TABLE media_images ADD COLUMN duration_ms BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE media_items ADD COLUMN name TEXT NOT NULL DEFAULT '';
+ALTER TABLE media_items ADD COLUMN duration_ms BIGINT NOT NULL DEFAULT 0;
 -- Set while claimed as the picture of a person or a room: which of the two, and its ID.
-ALTER TABLE media_images ADD COLUMN portrait TEXT;
-ALTER TABLE media_images ADD COLUMN portrait_of TEXT;
-CREATE UNIQUE INDEX media_portraits ON media_images (portrait, portrait_of) WHERE portrait IS NOT NULL;
+ALTER TABLE media_items ADD COLUMN portrait TEXT;
+ALTER TABLE media_items ADD COLUMN portrait_of TEXT;
+CREATE UNIQUE INDEX media_portraits ON media_items (portrait, portrait_of) WHERE portrait IS NOT NULL;
 
 CREATE TABLE media_uploads (
     -- The digest of the token in its URL.
     id       TEXT PRIMARY KEY,
     -- The row that holds its parts and, once it is finished, the attachment.
-    ref      TEXT NOT NULL UNIQUE REFERENCES media_images (ref) ON DELETE CASCADE,
+    ref      TEXT NOT NULL UNIQUE REFERENCES media_items (ref) ON DELETE CASCADE,
     length   BIGINT NOT NULL,
     received BIGINT NOT NULL DEFAULT 0,
     parts    BIGINT NOT NULL DEFAULT 0,
@@ -30,7 +31,7 @@ CREATE INDEX media_uploads_unfinished ON media_uploads (length, received) WHERE 
 
 -- What is still to be made from an attachment's stored original.
 CREATE TABLE media_jobs (
-    ref      TEXT PRIMARY KEY REFERENCES media_images (ref) ON DELETE CASCADE,
+    ref      TEXT PRIMARY KEY REFERENCES media_items (ref) ON DELETE CASCADE,
     -- display, convert or reclean.
     task     TEXT NOT NULL,
     attempts BIGINT NOT NULL DEFAULT 0,
@@ -40,7 +41,7 @@ CREATE TABLE media_jobs (
 CREATE INDEX media_jobs_by_task ON media_jobs (task, due_at);
 
 -- The first release left some trailers in pictures.
-INSERT INTO media_jobs (ref, task) SELECT ref, 'reclean' FROM media_images WHERE state IN ('ready', 'claimed');
+INSERT INTO media_jobs (ref, task) SELECT ref, 'reclean' FROM media_items WHERE state IN ('ready', 'claimed');
 
 -- A choice of attachments, waiting to be downloaded as one ZIP file.
 CREATE TABLE media_archives (

@@ -296,7 +296,7 @@ func TestCheckAndBackupNameWhatTheShelfLost(t *testing.T) {
 	assert.Contains(t, localStorage(t).mustRun("restore", file).Stderr, "lacks 1 object")
 
 	s.withDatabase(func(ctx context.Context, d *db.DB) error {
-		_, err := d.Exec(ctx, `UPDATE media_images SET message_id = 'other'`)
+		_, err := d.Exec(ctx, `UPDATE media_items SET message_id = 'other'`)
 		return err
 	})
 	s.refuses("which it does not hold", "check")

@@ -174,7 +174,7 @@ func TestAKillAtAnyStepLeavesNoOrphan(t *testing.T) {
 				require.Len(t, s.objects(), objects+left)
 				if s.database != "" { // Other nodes may be at work, so there the sweeper waits for leases to end.
 					s.withDatabase(func(ctx context.Context, d *db.DB) error {
-						_, err := d.Exec(ctx, `UPDATE media_images SET due_at = due_at - $1`, (5 * time.Minute).Milliseconds())
+						_, err := d.Exec(ctx, `UPDATE media_items SET due_at = due_at - $1`, (5 * time.Minute).Milliseconds())
 						return err
 					})
 				}
@@ -184,7 +184,7 @@ func TestAKillAtAnyStepLeavesNoOrphan(t *testing.T) {
 			for done := range objects + 1 {
 				// What an earlier round left is due for its second removal, which must not trip this one.
 				s.withDatabase(func(ctx context.Context, d *db.DB) error {
-					_, err := d.Exec(ctx, `DELETE FROM media_images WHERE state = 'deleting'`)
+					_, err := d.Exec(ctx, `DELETE FROM media_items WHERE state = 'deleting'`)
 					return err
 				})
 				message := ana.Send(room, fmt.Sprint(done), "", ana.Upload(image).Ref)
