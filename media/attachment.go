@@ -161,16 +161,19 @@ func (s *Service) copy(w http.ResponseWriter, r *http.Request) error {
 	return httpx.JSON(w, http.StatusCreated, upload)
 }
 
-// discard deletes an upload that its uploader decided not to send.
-func (s *Service) discard(w http.ResponseWriter, r *http.Request) error {
-	err := s.db.Write(r.Context(), func(tx *db.Tx) error {
-		count, err := condemn(tx, `ref = $1 AND actor_id = $2 AND state = 'ready'`, httpx.Param(r, "ref"), auth.From(r.Context()).ActorID)
+// Discard deletes an upload that its uploader decided not to send.
+func (s *Service) Discard(ctx context.Context, actorID, ref string) error {
+	return s.db.Write(ctx, func(tx *db.Tx) error {
+		count, err := condemn(tx, `ref = $1 AND actor_id = $2 AND state = 'ready'`, ref, actorID)
 		if err == nil && count == 0 {
 			return api.Errorf(api.CodeNotFound, "You have no such unsent upload.")
 		}
 		return err
 	})
-	if err != nil {
+}
+
+func (s *Service) discard(w http.ResponseWriter, r *http.Request) error {
+	if err := s.Discard(r.Context(), auth.From(r.Context()).ActorID, httpx.Param(r, "ref")); err != nil {
 		return err
 	}
 	return httpx.NoContent(w)

@@ -1,9 +1,11 @@
 package media
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/internal/test/rig"
 	"github.com/hagaki/hagaki/media/format"
 )
 
@@ -83,5 +86,29 @@ func TestEarlierPicturesAreCleanedAgain(t *testing.T) {
 			assert.Equal(t, data, f.get("GET", f.storeAsBefore("image/png", data)).Body)
 			assert.Empty(t, f.jobsLeft())
 		}
+	})
+}
+
+func TestAskingForADisplayEarlyWaitsForIt(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		ref := f.as("ana").Upload(rig.Photo(t, "jpeg_cmyk_icc_swop.jpg")).Ref
+		original := f.get("GET", ref).Body
+		f.get("GET", ref+"?size=thumb")
+		require.Equal(t, []string{"display"}, f.jobsLeft())
+
+		f.failPuts(errDown)
+		unstored := f.get("GET", ref+"?size=display")
+		require.Equal(t, 200, unstored.Status)
+		assert.False(t, bytes.Equal(original, unstored.Body))
+		f.faulty.mend()
+
+		var asking sync.WaitGroup
+		for _, node := range []*fixture{f, f, start(t, f.db, f.dir, Config{})} {
+			asking.Go(func() { assert.True(t, bytes.Equal(unstored.Body, node.get("GET", ref+"?size=display").Body)) })
+		}
+		asking.Wait()
+		assert.Empty(t, f.jobsLeft())
+		f.settle()
+		f.holdsOnly(ref)
 	})
 }
