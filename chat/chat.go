@@ -38,7 +38,6 @@ type Service struct {
 	commands, events, changes *httpx.Limiter
 
 	writer    *writer
-	indexer   *indexer
 	followers []func(roomID string, events []roomlog.Record)
 }
 
@@ -52,7 +51,6 @@ func New(d *db.DB, env httpx.Env, uploads Uploader) *Service {
 		events:   env.Limiter("messages", 100*time.Millisecond, 100),
 		changes:  env.Limiter("changes to rooms", time.Second, 200),
 	}
-	s.indexer = newIndexer(d, env.Log)
 	s.writer = newWriter(s)
 	return s
 }
@@ -82,15 +80,13 @@ func (s *Service) Routes(r chi.Router) {
 	r.Get("/rooms/{roomId}/gallery", httpx.Handle(s.getGallery))
 	r.Get("/rooms/{roomId}/import", httpx.Handle(s.getImport))
 	r.Post("/rooms/{roomId}/import", httpx.Handle(s.postImport))
-	r.Get("/search", httpx.Handle(s.search))
 }
 
 // Run commits writes and does the background work until ctx ends. It answers
 // every command that was submitted before it returns.
 func (s *Service) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { s.indexer.run(ctx) })
-	running.Go(func() { s.indexer.scrub(ctx) })
+	running.Go(func() { s.db.KeepClean(ctx, s.log) })
 	running.Go(func() { s.erase(ctx) })
 	running.Go(func() { s.tidy(ctx) })
 	s.writer.run(ctx)

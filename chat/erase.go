@@ -2,7 +2,6 @@ package chat
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/hagaki/hagaki/chat/roomlog"
@@ -11,59 +10,73 @@ import (
 	"github.com/hagaki/hagaki/internal/db"
 )
 
-const erasePoll = 5 * time.Second
+const (
+	erasePoll = 5 * time.Second
+	// A step erases eraseStep events or eraseBytes of text, and is followed by a rest eraseRest
+	// times as long. On SQLite it holds the one writer, so most sends must fall in between.
+	eraseStep  = 200
+	eraseBytes = 256 << 10
+	eraseRest  = 2
+)
 
 // erase removes deleted rooms. Each step holds the room's lock, so every node may run it.
 func (s *Service) erase(ctx context.Context) {
-	changed := bell.New()
-	defer s.db.Subscribe(roomlog.TopicClosed, changed.Hear)()
+	closed := bell.New()
+	defer s.db.Subscribe(roomlog.TopicClosed, closed.Hear)()
 	for {
-		var more bool
-		bell.Attempt(ctx, s.log, "erase a deleted room", func(ctx context.Context) (err error) {
-			more, err = s.eraseSome(ctx)
+		var roomIDs []string
+		ok := bell.Attempt(ctx, s.log, "find deleted rooms", func(ctx context.Context) (err error) {
+			roomIDs, err = db.Column[string](s.db.With(ctx), `SELECT id FROM rooms WHERE deleted LIMIT 100`)
 			return err
 		})
-		if !more && !changed.Wait(ctx, erasePoll) {
+		for _, roomID := range roomIDs {
+			ok = s.eraseRoom(ctx, roomID) && ok
+		}
+		if more := ok && len(roomIDs) > 0; !more && !closed.Wait(ctx, erasePoll) {
 			return
 		}
 	}
 }
 
-// eraseSome takes one step in some deleted rooms, and reports whether there were any.
-func (s *Service) eraseSome(ctx context.Context) (bool, error) {
-	roomIDs, err := db.Column[string](s.db.With(ctx), `SELECT id FROM rooms WHERE deleted LIMIT 10`)
-	if err != nil {
-		return false, err
-	}
-	for _, roomID := range roomIDs {
-		if err := s.db.Write(ctx, func(tx *db.Tx) error { return purge(tx, roomID) }); err != nil {
-			return false, err
+// eraseRoom works on a room for a while, so that a large one cannot keep the
+// others waiting. It reports whether all went well.
+func (s *Service) eraseRoom(ctx context.Context, roomID string) bool {
+	defer s.db.Erased()
+	for begun, gone := time.Now(), false; !gone && time.Since(begun) < erasePoll; {
+		var start time.Time
+		ok := bell.Attempt(ctx, s.log, "erase a deleted room", func(ctx context.Context) error {
+			return s.db.Write(ctx, func(tx *db.Tx) (err error) {
+				start = time.Now()
+				gone, err = purge(tx, roomID)
+				return err
+			})
+		})
+		if !ok || !bell.Sleep(ctx, eraseRest*time.Since(start)) {
+			return false
 		}
-		s.indexer.erased()
 	}
-	return len(roomIDs) > 0, nil
+	return true
 }
 
-// purge erases the next events of a deleted room, and at last the room.
-func purge(tx *db.Tx, roomID string) error {
-	// The indexer may be adding to this room; its lock comes first.
-	if _, err := search.Lock(tx, roomID); err != nil {
-		return err
+// purge erases the next part of a deleted room: its index, its events, and at last the room.
+func purge(tx *db.Tx, roomID string) (gone bool, err error) {
+	if unindexed, err := search.Erase(tx, roomID); err != nil || !unindexed {
+		return false, err
 	}
-	var done, last int64
-	err := tx.QueryRow(`SELECT expired_seq, last_seq FROM rooms WHERE id = $1`+tx.ForUpdate(), roomID).Scan(&done, &last)
-	if err != nil && !errors.Is(err, db.ErrNoRows) {
-		return err
+	var last, bytes int64
+	err = tx.Each(`SELECT seq, octet_length(text) FROM events WHERE room_id = $1 ORDER BY seq LIMIT $2`, []any{roomID, eraseStep},
+		func(row db.Row) (err error) {
+			if size := int64(0); bytes < eraseBytes {
+				err = row.Scan(&last, &size)
+				bytes += size
+			}
+			return err
+		})
+	if err == nil && last == 0 {
+		tx.Queue(`DELETE FROM rooms WHERE id = $1`, roomID)
+		return true, nil
 	}
-	from, through := done+1, done+search.RemoveStep
-	search.Remove(tx, roomID, from, through)
-	tx.Queue(`DELETE FROM reactions WHERE room_id = $1 AND target_seq BETWEEN $2 AND $3`, roomID, from, through)
-	tx.Queue(`DELETE FROM events WHERE room_id = $1 AND seq BETWEEN $2 AND $3`, roomID, from, through)
-	if through < last {
-		tx.Queue(`UPDATE rooms SET expired_seq = $2 WHERE id = $1`, roomID, through)
-		return nil
-	}
-	tx.Queue(`DELETE FROM rooms WHERE id = $1`, roomID)
-	search.Forget(tx, roomID)
-	return nil
+	tx.Queue(`DELETE FROM reactions WHERE room_id = $1 AND target_seq <= $2`, roomID, last)
+	tx.Queue(`DELETE FROM events WHERE room_id = $1 AND seq <= $2`, roomID, last)
+	return false, err
 }

@@ -10,11 +10,7 @@ import (
 	"github.com/hagaki/hagaki/internal/httpx"
 )
 
-type SearchAnswer = searchAnswer
-
 func (s *Service) LimitEvents(l *httpx.Limiter) { s.events = l }
-
-func (s *Service) NeverRest() { s.indexer.rest = 0 }
 
 func (s *Service) ExpireSome(ctx context.Context) (bool, error) { return s.expireSome(ctx, time.Now()) }
 

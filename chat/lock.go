@@ -121,5 +121,4 @@ func (s *Service) announce(room *lockedRoom) {
 	for _, hear := range s.followers {
 		hear(room.id, room.appended)
 	}
-	s.indexer.appended(len(room.appended))
 }

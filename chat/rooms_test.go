@@ -138,7 +138,7 @@ func TestDeletingARoomErasesAllOfIt(t *testing.T) {
 		s.Fill(s.Ana, 205, "words ")
 		ref := s.Ben.Upload(rig.Noise(10, 1)).Ref
 		s.Do(s.Ana, api.Command{Type: "react", Target: s.Ben.Send(s.Room, "k", "", ref).MessageID, Emoji: "👍"})
-		require.Len(t, find(s, s.Ben, "words").Messages, 20)
+		s.AwaitIndex()
 		socket := s.Joined(s.Ben)
 
 		s.Ana.Call(http.MethodDelete, s.Path(""), nil, nil)
@@ -146,10 +146,10 @@ func TestDeletingARoomErasesAllOfIt(t *testing.T) {
 		assert.Equal(t, http.StatusNotFound, s.Ben.Do(http.MethodGet, "/media/"+ref, nil).Status)
 		refused(t, s.Try(s.Ana, api.Command{Type: "send", Text: "x"}), api.CodeNotFound)
 		rig.Until(t, "the room is erased", func() bool { return s.Count(`rooms WHERE id = $1`, s.Room) == 0 })
-		for _, table := range []string{"events", "members", "reactions", "search_documents", "search_cursors"} {
+		for _, table := range []string{"events", "members", "reactions", "search_rooms", "search_segments", "search_chunks"} {
 			assert.Zero(t, s.Count(table+` WHERE room_id = $1`, s.Room), table)
 		}
-		assert.Len(t, find(s, s.Ana, "words").Messages, 1)
+		assert.Len(t, s.Find(s.Ana, "words").Messages, 1)
 	})
 }
 

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,8 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
-	"github.com/hagaki/hagaki/chat/roomlog"
-	"github.com/hagaki/hagaki/chat/search"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 	"github.com/hagaki/hagaki/internal/test/authtest"
@@ -139,15 +136,4 @@ func TestWhatCountsAsAnEmoji(t *testing.T) {
 	for _, text := range []string{"", "a", "<", " ", "改", "👍👍", "👍 ", "<b>", "👍" + strings.Repeat("\u0301", 40)} {
 		assert.False(t, isEmoji(text), text)
 	}
-}
-
-func TestAStepOfTheIndexIsBoundedByItsWork(t *testing.T) {
-	t.Parallel()
-	taken := func(eventType, text string) int {
-		return len(oneStepOf(slices.Repeat([]roomlog.Record{{Event: api.Event{Type: eventType, Text: text}}}, indexStep)))
-	}
-	assert.Equal(t, indexStep, taken("message", "a few words"))
-	assert.Equal(t, 11, taken("message", strings.Repeat("語", MaxText)))
-	assert.Equal(t, search.RemoveStep, taken("edit", ""))
-	assert.Equal(t, search.RemoveStep, taken("delete", ""))
 }

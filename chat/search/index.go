@@ -1,127 +1,107 @@
 package search
 
 import (
-	"cmp"
-	"slices"
-	"strings"
+	"context"
+	"errors"
 
 	"github.com/hagaki/hagaki/internal/db"
 )
 
-// RemoveStep is how many documents one transaction should remove. SQLite looks
-// for each term in every segment to overwrite it, and holds the one writer
-// meanwhile: removing costs some forty times what adding does.
-const RemoveStep = 16
+const (
+	// segmentPostings is some 15,000 short messages. Deleting a message reads its
+	// whole segment, and a search for a rare word reads one row of each.
+	segmentPostings = 1 << 19
+	// stepRooms is how many rooms may share a commit.
+	stepRooms = 32
+)
 
-// Document is one message's text.
-type Document struct {
-	Seq int64
-	// Time is in Unix milliseconds.
-	Time int64
-	Text string
+// unindexed picks the rooms "r" whose index "i" is behind.
+const unindexed = ` FROM rooms r LEFT JOIN search_rooms i ON i.room_id = r.id WHERE NOT r.deleted AND COALESCE(i.seq, 0) < r.last_seq`
+
+// behind lists the rooms that have unindexed events, in the order in which to lock them.
+func behind(q db.Querier) ([]string, error) {
+	return db.Column[string](q, `SELECT r.id`+unindexed+` ORDER BY r.id`)
 }
 
-// Hit is a candidate. Its ID sorts by the message's time.
-type Hit struct {
-	ID     int64
-	RoomID string
-	Seq    int64
+// progress is what a step did.
+type progress struct {
+	// rooms is how many rooms had their turn, which is at least one even after an error.
+	rooms int
+	// more says that some of those have events left.
+	more bool
+	// erased says that the events replaced or deleted text.
+	erased bool
 }
 
-// Lock returns the seq up to which a room is indexed, and holds the room's
-// index against other nodes until tx ends.
-func Lock(tx *db.Tx, roomID string) (seq int64, err error) {
-	tx.Queue(`INSERT INTO search_cursors (room_id, seq) VALUES ($1, 0) ON CONFLICT DO NOTHING`, roomID)
-	err = tx.QueryRow(`SELECT seq FROM search_cursors WHERE room_id = $1`+tx.ForUpdate(), roomID).Scan(&seq)
-	return seq, err
-}
-
-// Advance records that a room is indexed through seq.
-func Advance(tx *db.Tx, roomID string, seq int64) {
-	tx.Queue(`UPDATE search_cursors SET seq = $2 WHERE room_id = $1`, roomID, seq)
-}
-
-// Forget drops a room's cursor, once its documents are removed.
-func Forget(tx *db.Tx, roomID string) {
-	tx.Queue(`DELETE FROM search_cursors WHERE room_id = $1`, roomID)
-}
-
-// Remove takes out a room's documents with a seq from low to high.
-func Remove(tx *db.Tx, roomID string, low, high int64) {
-	const those = ` FROM search_documents WHERE room_id = $1 AND seq BETWEEN $2 AND $3`
-	if !tx.Postgres() {
-		tx.Queue(`DELETE FROM search_terms WHERE rowid IN (SELECT id`+those+`)`, roomID, low, high)
-	}
-	tx.Queue(`DELETE`+those, roomID, low, high)
-}
-
-// Add indexes documents of one room, none of which may be indexed already.
-func Add(tx *db.Tx, roomID string, documents []Document) error {
-	// FTS5 writes a new segment whenever a rowid is lower than the last.
-	slices.SortFunc(documents, func(a, b Document) int { return cmp.Compare(a.Seq, b.Seq) })
-	for _, d := range documents {
-		terms := documentTerms(d.Text)
-		if terms == "" {
-			continue
-		}
-		if err := add(tx, roomID, d, terms+" "+roomID); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// add takes the first free ID from the document's millisecond on.
-func add(tx *db.Tx, roomID string, d Document, terms string) error {
-	for id := d.Time<<16 | d.Seq&0xFFFF; ; id++ {
-		insert, args := `INSERT INTO search_documents (id, room_id, seq) VALUES ($1, $2, $3)`, []any{id, roomID, d.Seq}
-		if tx.Postgres() {
-			insert = `INSERT INTO search_documents (id, room_id, seq, terms) VALUES ($1, $2, $3, string_to_array($4, ' '))`
-			args = append(args, terms)
-		}
-		added, err := tx.Exec(insert+` ON CONFLICT (id) DO NOTHING`, args...)
-		if err != nil {
-			return err
-		}
-		if added == 0 {
-			continue
-		}
-		if !tx.Postgres() {
-			tx.Queue(`INSERT INTO search_terms (rowid, terms) VALUES ($1, $2)`, id, terms)
+// step indexes the next events of the first few rooms, in one commit, into
+// segments of at most limit postings. Any number of nodes may take steps at once.
+func step(ctx context.Context, d *db.DB, roomIDs []string, limit int64) (done progress, err error) {
+	var plans []*plan
+	err = d.Read(ctx, func(tx *db.Tx) error {
+		for work := int64(0); work < limit/4 && done.rooms < min(len(roomIDs), stepRooms); {
+			done.rooms++
+			p, err := planStep(tx, roomIDs[done.rooms-1], limit)
+			if err != nil {
+				return err
+			}
+			if p != nil {
+				plans, work = append(plans, p), work+p.work
+				done.erased = done.erased || p.erases
+			}
 		}
 		return nil
+	})
+	done.rooms = max(done.rooms, 1)
+	if err != nil || len(plans) == 0 {
+		return done, err
 	}
+	err = d.Write(ctx, func(tx *db.Tx) error {
+		for _, p := range plans {
+			// Building a whole index would use up a full disk's reserve. Taking text out must go on.
+			if tx.DiskFull() && p.more && !p.erases {
+				continue
+			}
+			if err := p.apply(tx); err != nil {
+				return err
+			}
+			done.more = done.more || p.more
+		}
+		return nil
+	})
+	done.more = done.more && err == nil
+	return done, err
 }
 
-// Find returns up to limit candidates in the given rooms with an ID below
-// before, newest first. Room IDs come from db.NewID, so they are terms as they are.
-func Find(tx *db.Tx, q Query, roomIDs []string, before int64, limit int) ([]Hit, error) {
-	if len(roomIDs) == 0 || len(q.terms) == 0 {
-		return nil, nil
+// apply does nothing if another node was first, or the room has been deleted.
+func (p *plan) apply(tx *db.Tx) error {
+	lock(tx, p.fresh.roomID)
+	err := tx.QueryRow(`SELECT 1`+unindexed+` AND r.id = $1 AND i.seq = $2`, p.fresh.roomID, p.from).Scan(new(int))
+	if errors.Is(err, db.ErrNoRows) {
+		return nil
 	}
-	fields := func(h *Hit) []any { return []any{&h.ID, &h.RoomID, &h.Seq} }
-	if tx.Postgres() {
-		// The best plan depends on how common the terms are.
-		tx.Queue(`SET LOCAL plan_cache_mode = force_custom_plan`)
-		return db.All(tx, fields, `SELECT id, room_id, seq FROM search_documents
-			WHERE terms @> $1 AND room_id = ANY($2) AND id < $3 ORDER BY id DESC LIMIT $4`,
-			q.terms, roomIDs, before, limit)
+	for _, s := range p.statements {
+		tx.Queue(s.query, s.args...)
 	}
-	match := func(expression string) ([]Hit, error) {
-		return db.All(tx, fields, `SELECT d.id, d.room_id, d.seq
-			FROM search_terms CROSS JOIN search_documents d ON d.id = search_terms.rowid
-			WHERE search_terms MATCH $1 AND search_terms.rowid < $2 ORDER BY search_terms.rowid DESC LIMIT $3`,
-			expression, before, limit)
+	return err
+}
+
+// lock holds a room's index against other nodes until tx ends.
+func lock(tx *db.Tx, roomID string) {
+	tx.Queue(`INSERT INTO search_rooms (room_id, seq) SELECT id, 0 FROM rooms WHERE id = $1
+		ON CONFLICT (room_id) DO UPDATE SET seq = search_rooms.seq`, roomID)
+}
+
+// Erase removes one segment of a deleted room's index, or reports that none is left.
+func Erase(tx *db.Tx, roomID string) (gone bool, err error) {
+	lock(tx, roomID)
+	last, err := segments(tx, `room_id = $1 ORDER BY first_seq DESC LIMIT 1`, roomID)
+	if err != nil {
+		return false, err
 	}
-	// A room's term lists its every message, and stepping through those costs
-	// more as they grow. So the words are tried alone first: that is the whole
-	// answer if they are rare, or if all that they find is in these rooms.
-	words := strings.Join(q.terms, " AND ")
-	hits, err := match(words)
-	exhausted := len(hits) < limit
-	hits = slices.DeleteFunc(hits, func(h Hit) bool { return !slices.Contains(roomIDs, h.RoomID) })
-	if err != nil || exhausted || len(hits) == limit {
-		return hits, err
+	if len(last) == 0 {
+		tx.Queue(`DELETE FROM search_rooms WHERE room_id = $1`, roomID)
+		return true, nil
 	}
-	return match(words + " AND (" + strings.Join(roomIDs, " OR ") + ")")
+	dropSegments(tx.Queue, roomID, last[0].first)
+	return false, nil
 }

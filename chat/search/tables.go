@@ -6,7 +6,8 @@ import "github.com/hagaki/hagaki/internal/db"
 func Tables() []db.Table {
 	return []db.Table{
 		// The server builds the search index anew from the events.
-		{Name: "search_cursors", Kept: db.NoRow},
-		{Name: "search_documents", Kept: db.NoRow},
+		{Name: "search_rooms", Kept: db.NoRow},
+		{Name: "search_segments", Kept: db.NoRow},
+		{Name: "search_chunks", Kept: db.NoRow},
 	}
 }

@@ -1,27 +1,21 @@
-// Package search owns the index of message text: how text becomes terms, and
-// the tables that hold them. The index only proposes candidates; Query.Matches
+// Package search owns finding messages: how text is folded and matched, and an
+// index of the rooms' logs. The index only proposes candidates; the query
 // decides, on the text as it is now.
 package search
 
 import (
-	"hash/fnv"
+	"hash/crc32"
 	"iter"
-	"slices"
-	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
 )
 
-// prefixLengths are the lengths at which a word's start is a term. Looking up
-// a stored prefix costs the same in any size of index; a prefix query does not.
-var prefixLengths = []int{2, 3, 4, 5, 6, 8, 10, 12, 16, 24}
-
-// maxQueryTerms bounds the index's work; Matches still checks the rest.
-const maxQueryTerms = 16
+// prefixLengths has a bit for each length at which a word's start is a term.
+// Terms are hashed, so the index cannot be asked for a prefix that it does not hold.
+const (
+	longestPrefix = 24
+	prefixLengths = 1<<2 | 1<<3 | 1<<4 | 1<<5 | 1<<6 | 1<<8 | 1<<10 | 1<<12 | 1<<16 | 1<<longestPrefix
+)
 
 // unspaced scripts are written without spaces between words, or (Hangul) with
 // particles attached, so they are indexed by character and by pair.
@@ -32,148 +26,103 @@ var unspaced = []*unicode.RangeTable{
 	{R16: []unicode.Range16{{Lo: 'ー', Hi: 'ー', Stride: 1}}},
 }
 
-// fold removes what a reader does not mean to tell apart: case, width, emoji
-// presentation, and the dots that Russian usually leaves off ё.
-func fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch r {
-		case 'ё':
-			return 'е'
-		case '\uFE0E', '\uFE0F':
-			return -1
-		}
-		return r
-	}, norm.NFKC.String(cases.Fold().String(norm.NFKC.String(text))))
-}
+// A class says what a folded character is to the index.
+type class uint8
 
-// runs yields each word, and each stretch of an unspaced script, with whether
-// it is the latter.
-func runs(folded string) iter.Seq2[string, bool] {
-	return func(yield func(string, bool) bool) {
-		start, wasDense := 0, false
-		for at, r := range folded + " " {
-			dense := r > unicode.MaxASCII && unicode.In(r, unspaced...)
-			inside := dense || unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
-			if !inside || dense != wasDense {
-				if start < at && !yield(folded[start:at], wasDense) {
-					return
-				}
-				start, wasDense = at, dense
-			}
-			if !inside {
-				start += utf8.RuneLen(r)
-			}
-		}
+const (
+	gap class = iota
+	joint
+	// spaced is part of a word, and dense of an unspaced script.
+	spaced
+	dense
+)
+
+func classOf(r rune) class {
+	switch {
+	case r == apostrophe || r == nonJoiner:
+		return joint
+	case r >= 'ก' && unicode.In(r, unspaced...), r > unicode.MaxASCII && unicode.Is(unicode.So, r):
+		return dense
+	case unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r):
+		return spaced
 	}
+	return gap
 }
 
-// starts yields a word's indexed prefixes, shortest first.
-func starts(word string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		length := 0
-		for at, r := range word {
-			if length++; slices.Contains(prefixLengths, length) && !yield(word[:at+utf8.RuneLen(r)]) {
-				return
-			}
-		}
-	}
+// inWord reports whether text has a spaced character at a place, which may be outside it.
+func inWord(text []rune, at int) bool {
+	return at >= 0 && at < len(text) && classOf(text[at]) == spaced
 }
 
-// grams yields each character with the pair that ends in it, which for the
-// first is that character again.
-func grams(stretch string) iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		before := 0
-		for at, r := range stretch {
-			end := at + utf8.RuneLen(r)
-			if !yield(stretch[at:end], stretch[before:end]) {
-				return
-			}
-			before = at
-		}
-	}
-}
-
-func single(run string) bool { return utf8.RuneCountInString(run) == 1 }
-
-// A term is a short hash, so the index holds no text, and no text can become
-// query syntax. A collision only adds a candidate.
+// A term is a hash, so the index holds no text. A collision only adds a candidate.
 type term uint32
 
-func termOf(text string) term {
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(text))
-	return term(hash.Sum32())
-}
-
-// join writes terms as the index holds them, each once.
-func join(terms []term) string {
-	slices.Sort(terms)
-	var out []byte
-	for _, t := range slices.Compact(terms) {
-		out = strconv.AppendUint(append(out, ' '), uint64(t), 32)
+// then returns the term of the same characters and one more.
+func (t term) then(r rune) term {
+	var encoded [utf8.UTFMax]byte
+	sum := ^uint32(t)
+	for _, b := range utf8.AppendRune(encoded[:0], r) {
+		sum = crc32.IEEETable[byte(sum)^b] ^ sum>>8
 	}
-	return strings.TrimSpace(string(out))
+	return term(^sum)
 }
 
-func documentTerms(text string) string {
-	terms := make([]term, 0, len(text))
-	for run, dense := range runs(fold(text)) {
-		if dense || single(run) {
-			for character, pair := range grams(run) {
-				terms = append(terms, termOf(character), termOf(pair))
+// A termKind says how a term came from its text.
+type termKind int
+
+const (
+	// prefix is the start of a word, and longest the last of those for one word.
+	prefix termKind = iota
+	longest
+	// letter is a word of one character.
+	letter
+	character
+	pair
+)
+
+// terms yields every term of folded text, some more than once.
+func terms(text []rune) iter.Seq2[term, termKind] {
+	return func(yield func(term, termKind) bool) {
+		var before class
+		var previous term // of the last character, if that was dense; else 0
+		for at, r := range text {
+			now := classOf(r)
+			switch {
+			case now == dense:
+				if !yield(term(0).then(r), character) || previous != 0 && !yield(previous.then(r), pair) {
+					return
+				}
+				previous = term(0).then(r)
+			case now == spaced && before != spaced && !wordTerms(text[at:], yield):
+				return
+			case now != joint:
+				previous = 0
 			}
+			before = now
+		}
+	}
+}
+
+// wordTerms yields the terms of the word with which text starts.
+func wordTerms(text []rune, yield func(term, termKind) bool) bool {
+	if !inWord(text, 1) && !yield(term(0).then(text[0]), letter) {
+		return false
+	}
+	var sum, last term
+	for at, length := 0, 0; at < len(text) && length < longestPrefix; at++ {
+		if class := classOf(text[at]); class == joint {
+			continue
+		} else if class != spaced {
+			break
+		}
+		sum = sum.then(text[at])
+		if length++; prefixLengths>>length&1 == 0 {
 			continue
 		}
-		for start := range starts(run) {
-			terms = append(terms, termOf(start))
+		if length > 2 && !yield(last, prefix) {
+			return false
 		}
+		last = sum
 	}
-	return join(terms)
-}
-
-// Query is what a person typed. A message matches if it holds every word of
-// it; a word in a spaced script matches from the start of a word.
-type Query struct {
-	words []string
-	terms []string
-}
-
-// Parse reads a query. One of punctuation alone finds nothing.
-func Parse(text string) Query {
-	var q Query
-	for word := range strings.FieldsSeq(fold(text)) {
-		if word = strings.TrimFunc(word, unicode.IsPunct); word != "" {
-			q.words = append(q.words, word)
-		}
-	}
-	var terms, letters []term
-	for run, dense := range runs(strings.Join(q.words, " ")) {
-		switch {
-		case dense:
-			for character, pair := range grams(run) {
-				if pair != character || single(run) {
-					terms = append(terms, termOf(pair))
-				}
-			}
-		case single(run):
-			letters = append(letters, termOf(run))
-		default:
-			prefixes := slices.Collect(starts(run))
-			terms = append(terms, termOf(prefixes[len(prefixes)-1]))
-		}
-	}
-	// A lone letter is indexed only as a whole word. Beside other terms it is
-	// more likely the start of one that is still being typed.
-	if len(terms) == 0 {
-		terms = letters
-	}
-	q.terms = strings.Fields(join(terms[:min(len(terms), maxQueryTerms)]))
-	return q
-}
-
-// Matches reports whether a candidate's text holds every word.
-func (q Query) Matches(text string) bool {
-	folded := fold(text)
-	return !slices.ContainsFunc(q.words, func(word string) bool { return !strings.Contains(folded, word) })
+	return last == 0 || yield(last, longest)
 }

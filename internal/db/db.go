@@ -16,6 +16,8 @@ import (
 	"log/slog"
 	"strings"
 	"time"
+
+	"github.com/hagaki/hagaki/internal/bell"
 )
 
 // ErrNoRows is what Scan returns when QueryRow found nothing.
@@ -35,6 +37,7 @@ type Config struct {
 // DB is an open, migrated database.
 type DB struct {
 	engine engine
+	erased bell.Bell
 	signals
 }
 
@@ -67,7 +70,7 @@ func Open(ctx context.Context, cfg Config) (*DB, error) {
 	if cfg.Log == nil {
 		cfg.Log = slog.New(slog.DiscardHandler)
 	}
-	d := &DB{}
+	d := &DB{erased: bell.New()}
 	if cfg.URL == "" {
 		lite, err := openSQLite(ctx, cfg)
 		if err != nil {

@@ -7,10 +7,18 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"io"
+	"log/slog"
 	"maps"
 	"os"
 	"slices"
+	"sync"
+	"time"
+
+	"github.com/hagaki/hagaki/internal/bell"
 )
+
+// scrubRest gathers erasures into one scrub, for which writes wait.
+const scrubRest = time.Second
 
 // secure_delete zeroes a row where it lies. But when SQLite rebalances a tree it
 // leaves copies of the rows that it moved in the pages' unallocated space, and
@@ -21,6 +29,38 @@ import (
 // pages that the log names before each checkpoint, and the file stays clean.
 // The layouts are those of "Database File Format", sections 1.6 and 4.1.
 
+// Erased says that a commit has replaced or deleted what a person wrote, so
+// that KeepClean takes it out of the files.
+func (d *DB) Erased() { d.erased.Ring() }
+
+// KeepClean scrubs soon after each Erased, until ctx ends. It first sweeps, since
+// SQLite makes a checkpoint of its own when the last connection closes.
+func (d *DB) KeepClean(ctx context.Context, log *slog.Logger) {
+	if d.Postgres() {
+		return
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() {
+		for err := d.sweep(ctx); err != nil && bell.Sleep(ctx, time.Minute); err = d.sweep(ctx) {
+			log.Warn("could not sweep erased text from the database's file; trying again", "error", err)
+		}
+		d.Erased()
+	})
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.erased:
+		}
+		if err := d.Scrub(ctx); err != nil {
+			log.Debug("erased text may still be in the database's files; trying again", "error", err)
+			d.Erased()
+		}
+		bell.Sleep(ctx, scrubRest)
+	}
+}
+
 // Scrub removes what SQLite's files still hold of rows that were deleted or
 // changed. Its cost follows the log's size, and not the database's. It fails
 // while a long read needs the log. On PostgreSQL it does nothing.
@@ -28,12 +68,8 @@ func (d *DB) Scrub(ctx context.Context) error {
 	return d.withWriter(ctx, (*sqliteWriter).emptyLog)
 }
 
-// Sweep wipes the whole file, a little at a time. A server does this once after
-// it starts, since SQLite checkpoints by itself when the last connection closes.
-func (d *DB) Sweep(ctx context.Context) error {
-	if d.Postgres() {
-		return nil
-	}
+// sweep wipes the whole file, a little at a time.
+func (d *DB) sweep(ctx context.Context) error {
 	const step = 256
 	var pages int64
 	err := d.QueryRow(ctx, `PRAGMA page_count`).Scan(&pages)

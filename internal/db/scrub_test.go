@@ -82,6 +82,6 @@ func TestOnlyASweepReadsTheWholeFile(t *testing.T) {
 	}))
 	require.NoError(t, d.Scrub(t.Context()))
 	assert.NotZero(t, soiledPages(t, d))
-	require.NoError(t, d.Sweep(t.Context()))
+	require.NoError(t, d.sweep(t.Context()))
 	assert.Zero(t, soiledPages(t, d))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/chat"
 	"github.com/hagaki/hagaki/chat/live"
+	"github.com/hagaki/hagaki/chat/search"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 	"github.com/hagaki/hagaki/internal/test/authtest"
@@ -51,6 +52,7 @@ func StartIn(t testing.TB, cfg db.Config, env httpx.Env, prepare ...func(*Node))
 	require.NoError(t, err)
 	n := &Node{Chat: chat.New(d, env, store), DB: d, T: t, Config: cfg}
 	n.Hub = live.New(d, env, sessions, n.Chat)
+	finder := search.New(d, env, n.Chat)
 	for _, f := range prepare {
 		f(n)
 	}
@@ -62,10 +64,11 @@ func StartIn(t testing.TB, cfg db.Config, env httpx.Env, prepare ...func(*Node))
 		sessions.Routes(r)
 		store.Routes(r)
 		n.Chat.Routes(r)
+		finder.Routes(r)
 	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	for _, run := range []func(context.Context){n.Chat.Run, n.Hub.Run, sessions.Run} {
+	for _, run := range []func(context.Context){n.Chat.Run, n.Hub.Run, finder.Run, sessions.Run} {
 		running.Go(func() { run(ctx) })
 	}
 	server := httptest.NewServer(r)

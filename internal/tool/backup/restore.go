@@ -107,8 +107,5 @@ func empty(from, to *db.Tx) error {
 			to.Queue("DELETE FROM " + table.Name)
 		}
 	}
-	if !to.Postgres() {
-		to.Queue("DELETE FROM " + sqliteIndex)
-	}
 	return to.Flush()
 }

@@ -22,9 +22,6 @@ const copyBatch = 500
 // when a migration adds one that is not here.
 var tables = slices.Concat(auth.Tables(), media.Tables(), notify.Tables(), chat.Tables(), search.Tables(), lastbackup.Tables(), door.Tables(), certs.Tables())
 
-// sqliteIndex is the part of the search index that only SQLite has.
-const sqliteIndex = "search_terms"
-
 // copyTables inserts what a backup holds of one database into another of the
 // same schema. Lite is whichever of them is the backup's, and so surely SQLite.
 func copyTables(from, to, lite *db.Tx) error {

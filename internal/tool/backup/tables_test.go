@@ -24,7 +24,6 @@ func TestEveryTableIsAccountedFor(t *testing.T) {
 		}
 		query := `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`
 		if !d.Postgres() {
-			listed = append(listed, sqliteIndex)
 			query = `SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'`
 		}
 		present, err := db.Column[string](d.With(t.Context()), query)

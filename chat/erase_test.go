@@ -2,6 +2,7 @@ package chat_test
 
 import (
 	"math/rand/v2"
+	"net/http"
 	"os/exec"
 	"strings"
 	"testing"
@@ -10,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/test/chattest"
-	"github.com/hagaki/hagaki/internal/test/dbtest"
 	"github.com/hagaki/hagaki/internal/test/rig"
 	"github.com/hagaki/hagaki/internal/test/testenv"
 )
@@ -21,8 +22,7 @@ import (
 // pages, which is where a stale copy could be left.
 func TestErasedTextLeavesSQLitesFiles(t *testing.T) {
 	t.Parallel()
-	// On a slow machine, resting in proportion would outlast the test.
-	s := chattest.Start(t, db.Config{Dir: t.TempDir()}, func(n *chattest.Node) { n.Chat.NeverRest() }).Scene()
+	s := chattest.Start(t, db.Config{Dir: t.TempDir()}).Scene()
 	random := rand.New(rand.NewPCG(3, 4))
 	text := func(marker string) string {
 		return strings.Repeat(marker+" ", 1+random.IntN([]int{3, 30, 30, 600}[random.IntN(4)]))
@@ -32,7 +32,7 @@ func TestErasedTextLeavesSQLitesFiles(t *testing.T) {
 		sends = append(sends, api.Command{Type: "send", Text: text("gone1")})
 	}
 	sent := s.Together(s.Ana, sends...)
-	find(s, s.Ana, "gone1")
+	s.AwaitIndex()
 	for _, marker := range []string{"gone2", "kept"} {
 		var changes []api.Command
 		for _, i := range random.Perm(len(sent)) {
@@ -44,7 +44,7 @@ func TestErasedTextLeavesSQLitesFiles(t *testing.T) {
 		}
 		s.Together(s.Ana, changes...)
 	}
-	require.NotEmpty(t, find(s, s.Ana, "kept").Messages)
+	require.NotEmpty(t, s.Find(s.Ana, "kept").Messages)
 
 	// Another process reads the files: closing one here would drop SQLite's locks on it.
 	holds := func(pattern string) bool {
@@ -53,7 +53,19 @@ func TestErasedTextLeavesSQLitesFiles(t *testing.T) {
 	rig.Until(t, "no file holds erased text", func() bool { return !holds("gone[12]") })
 	assert.True(t, holds("kept"))
 	var verdict string
-	// New connections: on one that has searched, FTS5 checks against the segments it saw then.
-	require.NoError(t, dbtest.Open(t, s.Config).QueryRow(t.Context(), `PRAGMA integrity_check`).Scan(&verdict))
+	require.NoError(t, s.DB.QueryRow(t.Context(), `PRAGMA integrity_check`).Scan(&verdict))
 	assert.Equal(t, "ok", verdict)
+
+	s.Ana.Call(http.MethodDelete, s.Path(""), nil, nil)
+	rig.Until(t, "no file holds the deleted room's text", func() bool { return !holds("kept kept") })
+}
+
+func TestErasingARoomTakesWhatRetentionLeftToo(t *testing.T) {
+	inScene(t, func(t *testing.T, s *scene) {
+		s.Fill(s.Ana, 600, "words ")
+		s.Exec(`UPDATE rooms SET deleted = TRUE, expired_seq = 300`)
+		s.DB.Publish(roomlog.TopicClosed, s.Room)
+		rig.Until(t, "the room is erased", func() bool { return s.Count(`rooms`) == 0 })
+		assert.Zero(t, s.Count(`events`))
+	})
 }
