@@ -25,11 +25,11 @@ type smallDisk struct {
 	holder *testenv.Process
 }
 
-func newSmallDisk(t *testing.T) *smallDisk {
+func newSmallDisk(t *testing.T, size string) *smallDisk {
 	unshare := testenv.Program(t, "unshare")
 	d := &smallDisk{t: t, dir: t.TempDir()}
 	mount := func(then string) []string {
-		return []string{"--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=128m tmpfs "$0" && ` + then, d.dir}
+		return []string{"--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size="$1" tmpfs "$0" && ` + then, d.dir, size}
 	}
 	if exec.Command(unshare, mount("true")...).Run() != nil {
 		t.Skip("needs Linux with user namespaces")
@@ -61,11 +61,16 @@ func (d *smallDisk) host(node *rig.Node) (leave func()) {
 	}
 	plain, inside := node.Spec, node.Spec
 	inside.Name, inside.Path = "hagaki", testenv.Program(d.t, "nsenter")
-	inside.Args = slices.Concat(
-		[]string{"--target", strconv.Itoa(d.holder.PID()), "--user", "--mount", "--preserve-credentials", plain.Path},
-		plain.Args, []string{"--data", filepath.Join(d.dir, "data")})
+	inside.Args = d.entering(plain.Args...)
 	move(node.Data, d.outside("data"), inside)
 	return func() { move(d.outside("data"), node.Data, plain) }
+}
+
+// entering returns nsenter's arguments for running `hagaki args…` on the disk's data.
+func (d *smallDisk) entering(args ...string) []string {
+	return slices.Concat(
+		[]string{"--target", strconv.Itoa(d.holder.PID()), "--user", "--mount", "--preserve-credentials", testenv.Hagaki(d.t)},
+		args, []string{"--data", filepath.Join(d.dir, "data")})
 }
 
 // fill takes all the space that is free.

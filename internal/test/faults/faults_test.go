@@ -69,7 +69,7 @@ func deployAlone(w *world, flags []string) {
 }
 
 func deployOnSmallDisk(w *world, flags []string) {
-	w.disk = newSmallDisk(w.t)
+	w.disk = newSmallDisk(w.t, "128m")
 	deployAlone(w, flags)
 }
 
