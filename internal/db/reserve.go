@@ -14,9 +14,9 @@ const (
 	// reserveFile takes up space that a full disk can be made to give back.
 	reserveFile = "hagaki.reserve"
 	reserveSize = 8 << 20
-	// lowSpace is the free space below which a write borrows the reserve.
+	// lowSpace is the free space below which a write borrows from the reserve.
 	lowSpace = 4 << 20
-	// leastSpace is what the smallest writes need, and what counts as room inside the file.
+	// leastSpace is what a small write borrows, and what counts as room inside the file.
 	leastSpace = 512 << 10
 )
 
@@ -40,7 +40,7 @@ func (d *DB) Room(ctx context.Context) (Room, error) {
 		return Roomy, d.Ping(ctx)
 	}
 	// The next write would get back what these two files take.
-	spare := s.folder.free() + s.folder.size(reserveFile) + s.folder.size(logFile)
+	spare := s.folder.spare() + s.folder.size(logFile)
 	var unused int64
 	err := d.QueryRow(ctx, unusedBytes).Scan(&unused)
 	return roomWith(spare, unused), err
@@ -89,13 +89,15 @@ func (f folder) free() int64 {
 	return free
 }
 
-// borrow frees the reserve if the disk is low, and reports whether it is.
-func (f folder) borrow() bool {
-	if f.free() >= lowSpace {
-		return false
+// spare is the space that the reserve would leave free.
+func (f folder) spare() int64 { return f.free() + f.size(reserveFile) }
+
+// borrow frees as much of the reserve as it takes for size bytes to be free.
+func (f folder) borrow(size int64) {
+	if lacking := size - f.free(); lacking > 0 {
+		// Without a reserve, the write may still fit.
+		_ = os.Truncate(f.path(reserveFile), max(0, f.size(reserveFile)-lacking))
 	}
-	_ = os.Truncate(f.path(reserveFile), 0) // Without a reserve, the write may still fit.
-	return true
 }
 
 // reserve makes the reserve as near to size as the disk allows.

@@ -64,7 +64,7 @@ func openSQLite(ctx context.Context, cfg Config) (*sqlite, error) {
 		readers: make(chan *sqliteConn, max(6, runtime.GOMAXPROCS(0))),
 	}
 	// Even reading makes files. A reserve that cannot be had now is tried again after each write.
-	s.folder.borrow()
+	s.folder.borrow(reserveSize)
 	defer func() { _ = s.folder.reserve(reserveSize) }()
 	if cfg.Server != "" {
 		if s.lock, err = s.folder.claim(cfg.Server); err != nil {

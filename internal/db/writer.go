@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 )
 
 const (
@@ -22,25 +25,46 @@ type sqliteWriter struct {
 	folder folder
 	log    logReader
 	looked time.Time
-	// borrowed is set while this write has the reserve, and full if it has little else.
-	borrowed, full bool
+	// low is set while this write may be using the reserve, and full if there is little else.
+	low, full bool
+	// ranOut is when a statement last failed for want of space.
+	ranOut time.Time
 }
 
-// ready makes room for a write.
+// ready makes room for a write. Whatever filled the disk may take what is
+// borrowed, so a write gets little unless that has proved too little.
 func (w *sqliteWriter) ready() {
-	w.borrowed, w.full = w.folder.borrow(), false
-	if w.borrowed {
-		var unused int64
-		// If either fails, the disk is only judged the fuller.
-		_, _ = w.emptyLog(), w.scan(unusedBytes, &unused)
-		w.full = roomWith(w.folder.free(), unused) != Roomy
+	w.low, w.full = w.folder.free() < lowSpace, false
+	if !w.low {
+		return
 	}
+	loan := int64(leastSpace)
+	if time.Since(w.ranOut) < time.Minute {
+		loan = reserveSize
+	}
+	if w.folder.size(logFile) > 0 {
+		w.folder.borrow(loan + w.owed())
+		_ = w.emptyLog() // If this or the next fails, the disk is only judged the fuller.
+	}
+	var unused int64
+	_ = w.scan(unusedBytes, &unused)
+	w.full = roomWith(w.folder.spare(), unused) != Roomy
+	w.folder.borrow(loan)
+}
+
+func (w *sqliteWriter) run(ctx context.Context, statements []statement) error {
+	err := w.sqliteConn.run(ctx, statements)
+	if cause, ok := errors.AsType[*driver.Error](err); ok && cause.Code() == codes.SQLITE_FULL {
+		w.ranOut = time.Now()
+	}
+	return err
 }
 
 // release does the upkeep. What fails in it is tried again after the next write.
 func (w *sqliteWriter) release() {
 	defer w.sqliteConn.release()
-	if w.borrowed {
+	if w.low {
+		w.folder.borrow(leastSpace + w.owed())
 		_ = w.emptyLog()
 	} else if time.Since(w.looked) < upkeepEvery {
 		return
@@ -52,15 +76,19 @@ func (w *sqliteWriter) release() {
 	w.keepReserve()
 }
 
-// keepReserve also holds the space that the next checkpoint will add to the file.
-// Without that, a disk that filled meanwhile could never empty the log.
-func (w *sqliteWriter) keepReserve() {
+// owed is what the next checkpoint will add to the file.
+func (w *sqliteWriter) owed() int64 {
 	var size int64
 	_ = w.scan(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`, &size)
+	return max(0, size-w.folder.size(File))
+}
+
+// keepReserve holds what is owed too. Without that, a disk that filled
+// meanwhile could never empty the log.
+func (w *sqliteWriter) keepReserve() {
 	const step = 1 << 20
-	owed := max(0, size-w.folder.size(File)) / step * step
-	if w.folder.size(reserveFile) != reserveSize+owed {
-		_ = w.folder.reserve(reserveSize + owed)
+	if size := reserveSize + w.owed()/step*step; w.folder.size(reserveFile) != size {
+		_ = w.folder.reserve(size)
 	}
 }
 
