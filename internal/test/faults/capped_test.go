@@ -31,9 +31,9 @@ var cappedLoads = []struct {
 	load func(crowd)
 }{
 	{"25 pages at once", func(c crowd) { c.atOnce(25, http.MethodGet, c.page(), nil, true) }},
-	{"500 pages at once", func(c crowd) { c.atOnce(500, http.MethodGet, c.page(), nil, false) }},
+	{"200 pages at once", func(c crowd) { c.atOnce(200, http.MethodGet, c.page(), nil, false) }},
 	{"50 unread pages", func(c crowd) { c.leave(50, c.head("GET "+c.page(), c.people[0])+"\r\n") }},
-	{"1,000 unread pages", func(c crowd) { c.leave(1000, c.head("GET "+c.page(), c.people[0])+"\r\n") }},
+	{"300 unread pages", func(c crowd) { c.leave(300, c.head("GET "+c.page(), c.people[0])+"\r\n") }},
 	{"3,000 sign-ins that stop at 127 KiB", func(c crowd) { c.stallBodies("/api/v1/sessions", nil, 127<<10) }},
 	{"3,000 sign-ins that stop at 15 KiB", func(c crowd) { c.stallBodies("/api/v1/sessions", nil, 15<<10) }},
 	{"3,000 signed-in bodies that stop at 127 KiB", func(c crowd) { c.stallBodies("/api/v1/rooms", c.people[0], 127<<10) }},

@@ -91,7 +91,9 @@ func TestADiskThatSomethingElseFilledIsNoDeadEnd(t *testing.T) {
 	}
 	assert.Equal(t, "disk_full", refusal.Reason)
 	assert.True(t, refusal.Retryable)
-	assert.Contains(t, string(h.ana.Get("/readyz").Body), "ready\nThe disk is full")
+	rig.Until(t, "the node is ready, and names the disk", func() bool {
+		return strings.HasPrefix(string(h.ana.Get("/readyz").Body), "ready\nThe disk is full")
+	})
 	assert.Equal(t, kept.MessageID, h.ana.Send(h.room, "kept", "", ref).MessageID, "a retry still gets its ack")
 	h.manage(doomed[0])
 	h.backUp()
