@@ -1,21 +1,23 @@
 # Hagaki with SQLite and MinIO, at http://127.0.0.1:4310. `docker compose up`
 # prints the link that makes the first administrator. The variables below may
-# be set in a file named .env.
+# be set in a file named .env. With HAGAKI_DOMAIN=chat.example.org it is at
+# https://chat.example.org instead, and takes ports 443 and 80.
 name: hagaki
 
 services:
   hagaki:
+    extends: { file: deploy/ports.yaml, service: "local${HAGAKI_DOMAIN:+-and-public}" }
     build: .
     command: [serve]
     environment:
       HAGAKI_LISTEN: 0.0.0.0:4310
       HAGAKI_DATA: /data
-      HAGAKI_PUBLIC_URL: ${HAGAKI_PUBLIC_URL:-http://127.0.0.1:4310}
+      HAGAKI_DOMAIN: ${HAGAKI_DOMAIN:-}
+      HAGAKI_PUBLIC_URL: ${HAGAKI_PUBLIC_URL:-http${HAGAKI_DOMAIN:+s}://${HAGAKI_DOMAIN:-127.0.0.1:4310}}
       HAGAKI_S3_ENDPOINT: http://minio:9000
       HAGAKI_S3_BUCKET: hagaki
       HAGAKI_S3_ACCESS_KEY: hagaki
       HAGAKI_S3_SECRET_KEY: ${MINIO_PASSWORD:-only-on-the-compose-network}
-    ports: ["127.0.0.1:4310:4310"]
     volumes: [hagaki:/data]
     depends_on:
       minio: { condition: service_healthy }

@@ -3,10 +3,12 @@ package server
 import (
 	"crypto/tls"
 	"fmt"
+	stdlog "log"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +24,19 @@ func listen(flag, address string) (net.Listener, error) {
 	return listener, nil
 }
 
+// serverLog takes net/http's own lines. On a public port, scanners fail
+// handshakes all day, which would bury the lines that matter.
+type serverLog struct{ log *slog.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	if text := strings.TrimSpace(string(line)); strings.HasPrefix(text, "http: TLS handshake error") {
+		l.log.Debug(text)
+	} else {
+		l.log.Warn(text)
+	}
+	return len(line), nil
+}
+
 func newHTTPServer(handler http.Handler, log *slog.Logger) *http.Server {
 	// Shutdown waits five seconds for a connection that has yet to send a request,
 	// and browsers open those in advance.
@@ -31,7 +46,7 @@ func newHTTPServer(handler http.Handler, log *slog.Logger) *http.Server {
 		ReadHeaderTimeout: 15 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorLog:          stdlog.New(serverLog{log}, "", 0),
 		ConnState: func(c net.Conn, state http.ConnState) {
 			if state == http.StateNew {
 				unused.Store(c, nil)

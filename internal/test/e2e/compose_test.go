@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hagaki/hagaki/internal/test/authority"
 	"github.com/hagaki/hagaki/internal/test/rig"
 	"github.com/hagaki/hagaki/internal/test/testenv"
 )
@@ -27,8 +28,9 @@ type composeService struct {
 	Healthcheck struct{ Test []string }
 	Volumes     []struct{ Type, Source, Target string }
 	Ports       []struct {
-		HostIP string `json:"host_ip"`
-		Target int
+		HostIP    string `json:"host_ip"`
+		Target    int
+		Published string
 	}
 }
 
@@ -43,16 +45,21 @@ type composition struct {
 	folders  map[string]string
 }
 
-func readComposition(t *testing.T, file string, ports map[string]int) *composition {
+func readServices(t *testing.T, file string, variables ...string) map[string]composeService {
 	cmd := exec.Command(testenv.Program(t, "docker-compose"), "--env-file", os.DevNull, "--file", file, "config", "--format", "json")
-	cmd.Dir, cmd.Env, cmd.Stderr = testenv.Root(t), []string{"HOME=" + t.TempDir()}, t.Output()
+	cmd.Dir, cmd.Env, cmd.Stderr = testenv.Root(t), append(variables, "HOME="+t.TempDir()), t.Output()
 	out, err := cmd.Output()
 	require.NoError(t, err)
 	var config struct{ Services map[string]composeService }
 	require.NoError(t, json.Unmarshal(out, &config))
-	require.ElementsMatch(t, slices.Collect(maps.Keys(ports)), slices.Collect(maps.Keys(config.Services)))
+	return config.Services
+}
 
-	c := &composition{t, config.Services, ports, map[string]string{}, map[string]string{}}
+func readComposition(t *testing.T, file string, ports map[string]int) *composition {
+	services := readServices(t, file)
+	require.ElementsMatch(t, slices.Collect(maps.Keys(ports)), slices.Collect(maps.Keys(services)))
+
+	c := &composition{t, services, ports, map[string]string{}, map[string]string{}}
 	published := 0
 	for name, service := range c.services {
 		c.addrs[name], c.folders[name] = testenv.FreeAddress(t), t.TempDir()
@@ -152,6 +159,24 @@ func TestComposeRunsHagakiOnMinIO(t *testing.T) {
 	minio.Start()
 	hagaki.Start()
 	assert.Equal(t, 200, ben.Do("GET", "/media/"+ref, nil).Status, "the volumes hold all the state")
+}
+
+func TestComposeTakesADomain(t *testing.T) {
+	t.Parallel()
+	services := readServices(t, "compose.yaml", "HAGAKI_DOMAIN="+authority.Domain)
+	var published []string
+	for _, port := range services["hagaki"].Ports {
+		published = append(published, fmt.Sprintf("%s:%s:%d", port.HostIP, port.Published, port.Target))
+	}
+	assert.ElementsMatch(t, []string{"127.0.0.1:4310:4310", ":443:443", ":80:80"}, published)
+
+	c := readComposition(t, "compose.yaml", map[string]int{"hagaki": 4310, "minio": 9000})
+	c.services = services
+	site := newPublicSite(t)
+	maps.Copy(services["hagaki"].Environment, site.variables)
+	c.start("minio", testenv.Program(t, "minio"))
+	hagaki := c.start("hagaki", testenv.Hagaki(t))
+	site.makeAdministrator(hagaki, "ana")
 }
 
 func TestComposeClusterOutlivesANode(t *testing.T) {

@@ -169,7 +169,7 @@ func assertAssetsLoad(t *testing.T, c *rig.Client, path string) {
 
 func TestBehindNginxWithAShortIdleTimeOut(t *testing.T) {
 	t.Parallel()
-	h := host(t, nil, "proxy_read_timeout 60s", "proxy_read_timeout 5s")
+	h := host(t, nil, "proxy_read_timeout 600s", "proxy_read_timeout 5s")
 	ana := h.browser("ana")
 	room := ana.CreateRoom("notes")
 	idle := ana.Dial()
@@ -187,7 +187,7 @@ func TestBehindNginxWithAShortIdleTimeOut(t *testing.T) {
 
 func TestBehindNginxTheLimitOnUploadsIsReadable(t *testing.T) {
 	t.Parallel()
-	h := host(t, []string{"--max-upload", "1MiB"}, "client_max_body_size 65m", "client_max_body_size 2m")
+	h := host(t, []string{"--max-upload", "1MiB"}, "client_max_body_size 2049m", "client_max_body_size 2m")
 	ana := h.browser("ana")
 	h.transport.ExpectContinueTimeout = time.Minute
 	ana.Header.Set("Expect", "100-continue")

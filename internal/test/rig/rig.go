@@ -33,7 +33,8 @@ const Patience = time.Minute
 
 // Main is the TestMain of a package that uses the rig.
 func Main(m *testing.M) {
-	goleak.VerifyTestMain(closingIdle{m})
+	// Pebble has no way to stop its validator.
+	goleak.VerifyTestMain(closingIdle{m}, goleak.IgnoreTopFunction("github.com/letsencrypt/pebble/v2/va.VAImpl.processTasks"))
 }
 
 type closingIdle struct{ *testing.M }
