@@ -34,11 +34,15 @@ func credentialsOf(q db.Querier, actorID string) (c credentials, err error) {
 }
 
 func (s *Service) listCredentials(w http.ResponseWriter, r *http.Request) error {
-	c, err := credentialsOf(s.db.With(r.Context()), From(r.Context()).ActorID)
+	caller, reader := From(r.Context()), s.db.With(r.Context())
+	c, err := credentialsOf(reader, caller.ActorID)
 	if err != nil {
 		return err
 	}
-	return httpx.JSON(w, http.StatusOK, c)
+	return httpx.JSON(w, http.StatusOK, struct {
+		credentials
+		Proved bool `json:"proved"`
+	}{c, s.needProof(reader, caller) == nil})
 }
 
 func (s *Service) changePassword(w http.ResponseWriter, r *http.Request) error {

@@ -91,7 +91,7 @@ func TestCredentialsChangeOnlyWithAFreshProofAndOneAlwaysStays(t *testing.T) {
 		n.prove(ana)
 		n.expect(204, ana.Token, "DELETE /me/passkeys/"+key.ID(), nil)
 		n.refused("passkey_refused", n.call("", "POST /sessions", n.sign(key)))
-		assert.JSONEq(t, `{"password":true,"passkeys":[],"provider":false}`, string(n.call(ana.Token, "GET /me/credentials", nil).Body))
+		assert.JSONEq(t, `{"password":true,"passkeys":[],"provider":false,"proved":true}`, string(n.call(ana.Token, "GET /me/credentials", nil).Body))
 	})
 }
 

@@ -44,10 +44,11 @@
           application/json:
             schema:
               type: object
-              required: [password, provider, passkeys]
+              required: [password, provider, passkeys, proved]
               properties:
                 password: { type: boolean }
                 provider: { type: boolean }
+                proved: { type: boolean, description: This session has a fresh proof. }
                 passkeys: { type: array, items: { $ref: "#/components/schemas/Passkey" } }
       default: { $ref: "#/components/responses/Failure" }
 
