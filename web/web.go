@@ -17,7 +17,7 @@ var source embed.FS
 // policy lets the page run only its own files and talk only to its own origin. Trusted Types turn
 // innerHTML and its kin into errors; the one policy allowed names the service worker's script.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; " +
-	"connect-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'self'; " +
+	"media-src 'self' blob:; connect-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'self'; " +
 	"form-action 'none'; frame-ancestors 'self'; " +
 	"require-trusted-types-for 'script'; trusted-types worker"
 

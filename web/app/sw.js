@@ -1,7 +1,7 @@
 // The service worker: it opens the app offline, shows pushes and routes taps.
 //
-// It stores the app's own files and nothing else. Media and API answers never
-// pass through it, because a stored copy would outlive the permission to read it.
+// Of what the server sends, it stores only the app's own files. Media and API answers never pass
+// through it, because a stored copy would outlive the permission to read it.
 
 // The server puts RELEASE before this script: the app's files, and a hash of their contents.
 const worker = /** @type {ServiceWorkerGlobalScope & {RELEASE: {version: string, assets: string[]}}} */ (
@@ -25,12 +25,13 @@ worker.addEventListener("activate", (event) => event.waitUntil(activate()));
 
 worker.addEventListener("fetch", (event) => {
   const { request } = event;
+  if (request.method === "POST" && request.url === `${scope}share`) event.respondWith(keepShared(request));
   if (request.method !== "GET") return;
   if (request.mode === "navigate" && isPage(request.url)) event.respondWith(page(event));
   else if (ASSETS.has(request.url)) event.respondWith(asset(event));
 });
 
-worker.addEventListener("push", (event) => event.waitUntil(show(event.data)));
+worker.addEventListener("push", (event) => event.waitUntil(Promise.all([show(event.data), count(event.data)])));
 
 worker.addEventListener("notificationclick", (event) => {
   event.notification.close();
@@ -94,6 +95,39 @@ async function asset({ request, clientId }) {
 }
 
 /**
+ * Keeps what another app shared until the page has asked which room it is for. None of it reaches
+ * the server before the person presses Send.
+ * @param {Request} request
+ */
+async function keepShared(request) {
+  const cache = await caches.open(`hagaki-share ${scope}`);
+  await cache.put(`${scope}share/${crypto.randomUUID()}`, new Response(await request.formData()));
+  return Response.redirect(`${scope}#share`, 303);
+}
+
+/** Pushes that come together are counted in turn. */
+let counted = Promise.resolve();
+
+/**
+ * Adds a push to the count that the page left for the app's icon. A silent push stands for no message.
+ * @param {PushMessageData | null} data
+ */
+function count(data) {
+  if (!worker.navigator.setAppBadge || read(data).silent) return counted;
+  return (counted = counted.then(addUnread).catch(() => {}));
+}
+
+async function addUnread() {
+  const pages = await worker.clients.matchAll({ type: "window" });
+  // A page on screen keeps the true count itself.
+  if (pages.some((page) => page.visibilityState === "visible" && isPage(page.url))) return;
+  const cache = await caches.open(`hagaki-unread ${scope}`);
+  const unread = Number((await (await cache.match(scope))?.text()) ?? 0) + 1;
+  await cache.put(scope, new Response(String(unread)));
+  await worker.navigator.setAppBadge(unread);
+}
+
+/**
  * Shows exactly what the server decided, and fetches nothing to add to it.
  * Every push must be shown, even an unreadable one: Safari ends the
  * subscription after three silent ones.
@@ -131,7 +165,7 @@ async function inlined(path) {
 
 /**
  * @param {PushMessageData | null} data
- * @returns {{title?: string, body?: string, image?: string, tag?: string, navigate?: string}}
+ * @returns {{title?: string, body?: string, image?: string, tag?: string, navigate?: string, silent?: boolean}}
  */
 function read(data) {
   try {

@@ -13,6 +13,7 @@ export class Mentions {
   #choices = [];
   #active = 0;
   #input;
+  #store;
 
   /**
    * @param {HTMLTextAreaElement} input
@@ -20,6 +21,7 @@ export class Mentions {
    */
   constructor(input, conversation) {
     this.#input = input;
+    this.#store = conversation.app.store;
     input.setAttribute("aria-autocomplete", "list");
     input.setAttribute("aria-controls", this.element.id);
     input.addEventListener("blur", () => this.close());
@@ -78,7 +80,11 @@ export class Mentions {
         id: `mention-${index}`,
         "aria-selected": String(index === active),
       };
-      return h("li", { ...props, onclick: () => this.#choose(member.actorId) }, personLine(member));
+      return h(
+        "li",
+        { ...props, onclick: () => this.#choose(member.actorId) },
+        personLine(this.#store, member.actorId),
+      );
     });
     fill(this.element, options);
     this.element.hidden = options.length === 0;

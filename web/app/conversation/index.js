@@ -1,31 +1,17 @@
 // The open room: its heading, its timeline and its composer.
 
 import { Composer } from "../composer/index.js";
-import { api, path } from "../net/http.js";
-import { openGallery } from "../photos/gallery.js";
-import { RoomDetails } from "../rooms/details.js";
-import { roomAvatar } from "../rooms/people.js";
-import { batched } from "../state/channel.js";
+import { roomAvatar, standing } from "../rooms/people.js";
 import { MOST_WAITING } from "../state/outbox.js";
 import { h, iconButton, report, toast } from "../ui/dom.js";
 import { isTouch } from "../ui/input.js";
-import { slot } from "../ui/redraw.js";
+import { lazy } from "../ui/lazy.js";
+import { follow, live } from "../ui/live.js";
 import { t } from "./strings.js";
 import { names } from "./summary.js";
 import { Timeline } from "./timeline.js";
 
-/** @typedef {import("../net/types.js").Room} Room */
-
 export class Conversation {
-  /** @type {import("../net/types.js").Member[]} */
-  members = [];
-  /** @type {RoomDetails | undefined} */
-  #details;
-  #heading = h("div", { class: "row grow heading" });
-  #typing = h("p", { class: "typing clip" });
-  #wasLive = false;
-  #stop;
-
   /**
    * @param {import("../shell/app.js").App} app
    * @param {string} roomId
@@ -35,30 +21,26 @@ export class Conversation {
     this.roomId = roomId;
     this.timeline = new Timeline(this);
     this.composer = new Composer(this);
-    const back = iconButton("back", t("back"), () => app.open());
-    back.classList.add("back");
-    const gallery = iconButton("image", t("gallery"), () => openGallery(this));
-    const details = iconButton("more", t("details"), () => this.#openDetails());
-    const header = h("header", { class: "bar" }, back, this.#heading, gallery, details);
     this.element = h(
       "div",
       { class: "conversation", "data-drop": t("drop") },
-      header,
+      this.#header(),
       this.timeline.element,
-      this.#typing,
+      live(h("p", { class: "typing clip" }), () => this.#typists()),
       this.composer.element,
     );
+    this.element.classList.toggle("direct", Boolean(app.store.room(roomId)?.direct));
     this.composer.photos.acceptDrops(this.element);
-    this.#stop = app.store.log(roomId).applied.on((event) => event.type === "member" && this.#loadMembers());
+    follow(this.element, () => this.composer.draw());
+    this.timeline.start();
+  }
+
+  get members() {
+    return this.app.store.members(this.roomId);
   }
 
   close() {
-    this.#stop();
     this.timeline.close();
-    this.#details?.dialog.close();
-    // The browser's Back button leaves the room, and what was open over it goes too.
-    for (const dialog of document.querySelectorAll(/** @type {"dialog"} */ (".menu, .viewer, .gallery")))
-      dialog.close();
   }
 
   /** A phone's keyboard would cover what has just been opened. */
@@ -68,7 +50,7 @@ export class Conversation {
 
   /** @param {number} seq */
   jumpTo(seq) {
-    this.timeline.jumpTo(seq);
+    this.timeline.jumpTo({ seq });
   }
 
   /**
@@ -80,65 +62,57 @@ export class Conversation {
     if (fitted === false) toast(t("full", { count: MOST_WAITING }));
   }
 
-  /** @param {Room} room */
-  draw(room) {
-    const { store } = this.app;
-    const { live, present, typing } = store.log(this.roomId);
-    if (live && !this.#wasLive) this.#loadMembers();
-    this.#wasLive = live;
-    this.element.classList.toggle("direct", room.direct);
-    this.#showHeading({ roomId: room.roomId, name: room.name, peer: room.peer, about: this.#about(room, present) });
-    const count = typing.size;
-    this.#showTyping(count > 0 && t(count > 1 ? "typingMany" : "typing", { names: names(store, [...typing.keys()]) }));
-    this.#details?.draw(this.members, present);
-    this.composer.draw();
-    this.timeline.draw(room);
+  #header() {
+    const { app, roomId } = this;
+    const { store } = app;
+    const back = iconButton("back", t("back"), () => app.open());
+    back.classList.add("back");
+    const heading = h(
+      "div",
+      { class: "row grow heading" },
+      roomAvatar(store, roomId),
+      h(
+        "div",
+        { class: "grow" },
+        h(
+          "h2",
+          { class: "clip" },
+          live(h("bdi"), () => store.room(roomId)?.name),
+        ),
+        live(h("p", { class: "hint clip" }), () => this.#about()),
+      ),
+    );
+    const gallery = () =>
+      lazy(
+        () => import("../photos/gallery.js"),
+        (module) => module.openGallery(this),
+      );
+    const details = () =>
+      lazy(
+        () => import("../rooms/details.js"),
+        (module) => module.openDetails(app, roomId),
+      );
+    const controls = [iconButton("image", t("gallery"), gallery), iconButton("more", t("details"), details)];
+    return h("header", { class: "bar" }, back, heading, controls);
   }
 
-  /**
-   * @param {Room} room
-   * @param {string[]} present
-   */
-  #about({ peer }, present) {
+  #about() {
     const { store } = this.app;
-    if (peer) return present.includes(peer) ? t("online") : `@${peer}`;
+    const { present } = store.log(this.roomId);
+    const peer = store.room(this.roomId)?.peer;
+    if (peer) return present.includes(peer) ? t("online") : standing(store, peer);
     const others = present.filter((actorId) => actorId !== store.me.actorId);
     const online =
       others.length > 2
         ? t("onlineCount", { count: others.length })
         : t("onlineNames", { names: names(store, others) });
-    const size = this.members.length > 0 && t("members", { count: this.members.length });
-    return [size, others.length > 0 && online].filter(Boolean).join(" · ");
+    const count = this.members.length;
+    return [count > 0 && t("members", { count }), others.length > 0 && online].filter(Boolean).join(" · ");
   }
 
-  #showHeading = slot(
-    this.#heading,
-    (/** @type {{roomId: string, name: string, peer?: string, about: string}} */ room) => [
-      roomAvatar(room),
-      h(
-        "div",
-        { class: "grow" },
-        h("h2", { class: "clip" }, h("bdi", null, room.name)),
-        h("p", { class: "hint clip" }, room.about),
-      ),
-    ],
-  );
-
-  #showTyping = slot(this.#typing, (/** @type {string | false} */ text) => text);
-
-  #loadMembers = batched(async () => {
-    if (!this.element.isConnected) return;
-    // They are asked for again whenever the room catches up.
-    const room = await api.get(path`/rooms/${this.roomId}`).catch(() => undefined);
-    this.members = room?.members ?? this.members;
+  #typists() {
     const { store } = this.app;
-    if (this.members.some((member) => member.displayName !== store.nameOf(member.actorId))) void store.refreshPeople();
-    this.app.redraw();
-  }, 50);
-
-  #openDetails() {
-    const room = this.app.store.room(this.roomId);
-    this.#details = room && new RoomDetails(this.app, room);
-    if (room) this.draw(room);
+    const actors = [...store.log(this.roomId).typing.keys()];
+    return actors.length > 0 && t(actors.length > 1 ? "typingMany" : "typing", { names: names(store, actors) });
   }
 }

@@ -4,19 +4,24 @@ import { errorText, t as common } from "../i18n/common.js";
 import { isolate } from "../i18n/index.js";
 import { ApiError } from "../net/http.js";
 import { albumWidth, pendingAlbum, removedNote, sentAlbum } from "../photos/album.js";
+import { personAvatar } from "../rooms/people.js";
+import { pick, untracked } from "../state/observe.js";
 import { OTHER_DEVICE } from "../state/outbox.js";
-import { avatar, button, h, icon, iconButton, report } from "../ui/dom.js";
+import { button, h, icon, iconButton, report } from "../ui/dom.js";
 import { isTouch } from "../ui/input.js";
-import { slot } from "../ui/redraw.js";
+import { follow, live } from "../ui/live.js";
 import { clock, fullTime } from "../ui/time.js";
 import { openMenu } from "./menu.js";
+import { drawReactions } from "./reactions.js";
 import { t } from "./strings.js";
-import { names, summary } from "./summary.js";
-import { isOnlyEmoji, runs } from "./text.js";
+import { byline, summary } from "./summary.js";
+import { highlight, isOnlyEmoji, runs } from "./text.js";
 
 /** @typedef {import("./rows.js").MessageRow} MessageRow */
 /** @typedef {import("./index.js").Conversation} Conversation */
 /** @typedef {import("../state/outbox.js").Entry} Entry */
+/** @typedef {import("../state/store.js").Store} Store */
+/** @typedef {import("../net/types.js").RoomEvent} RoomEvent */
 
 const MARKS = /** @type {const} */ ({
   waiting: "clock",
@@ -28,64 +33,67 @@ const MARKS = /** @type {const} */ ({
 
 /**
  * @param {Conversation} conversation
- * @param {MessageRow} row
+ * @param {() => MessageRow} row
  */
 export function messageView(conversation, row) {
-  const { store, outbox, session } = conversation.app;
-  const { actorId } = row.message;
-  const own = actorId === store.me.actorId;
-  const [face, sender, quote, album, meta, reactions, note, status] = [
-    "face",
-    "sender clip",
-    "quoted",
-    "photos",
-    "meta",
-    "reactions",
-    "note",
-    "status",
-  ].map((name) => h("div", { class: name }));
-  const text = h("p", { class: "text", dir: "auto", id: `text-${row.key.replace(/\s/g, "-")}` });
-  const bubble = h("div", { class: "bubble" }, sender, quote, album, h("div", { class: "words" }, text, meta));
-  const actions = iconButton("more", t("actions"), () => openMenu(conversation, row, actions));
-  actions.classList.add("actions");
-  sender.id = `sender-${text.id}`;
-  actions.setAttribute("aria-describedby", `${sender.id} ${text.id}`);
-  const element = h("li", null, face, h("div", { class: "message-main" }, bubble, actions), reactions, note, status);
-  bubble.addEventListener("click", ({ target }) => {
-    const plain = target instanceof Element && !target.closest("a, button") && getSelection()?.isCollapsed;
-    if (plain && isTouch()) openMenu(conversation, row, actions);
-  });
+  const { store, session } = conversation.app;
+  const message = () => pick(() => row().message);
+  /** @type {(name: string, draw: () => import("../ui/dom.js").Children) => HTMLElement} */
+  const part = (name, draw) => live(h("div", { class: name }), draw);
 
-  const showFace = slot(face, (/** @type {string | false} */ name) => name && avatar(actorId, name));
-  const showSender = slot(sender, (/** @type {string} */ name) => h("bdi", null, name));
-  const showQuote = slot(
-    quote,
-    (/** @type {ReturnType<typeof quoteOf>} */ model) => model && drawQuote(conversation, model),
+  const id = row().key.replace(/\s/g, "-");
+  const text = live(h("p", { class: "text", dir: "auto", id: `text-${id}` }), () => drawText(conversation, row));
+  const sender = part("sender", () => drawSender(store, message()));
+  sender.id = `sender-${id}`;
+  const bubble = h(
+    "div",
+    { class: "bubble" },
+    sender,
+    part("origin", () => message().forwarded && !message().deleted && [icon("onward"), t("forwarded")]),
+    part("quoted", () => drawQuote(conversation, message())),
+    part("photos", () => drawAlbum(conversation, row)),
+    h(
+      "div",
+      { class: "words" },
+      text,
+      part("meta", () => drawMeta(store, row())),
+    ),
   );
-  const showText = slot(text, () => drawText(store, row.message));
-  const showMeta = slot(meta, () => drawMeta(row));
-  const showReactions = slot(reactions, () => drawReactions(conversation, row.message));
-  const showNote = slot(note, removedNote);
-  const showStatus = slot(status, () => row.entry && drawStatus(conversation, row.entry));
-  const showAlbum = slot(album, () => {
-    const { entry, message } = row;
-    const photos = entry?.photos ?? message.attachments ?? [];
-    bubble.style.width = photos.length > 0 ? `${albumWidth(photos)}px` : "";
-    if (photos.length === 0) return null;
-    return entry ? pendingAlbum(entry, outbox.photosOf(entry)) : sentAlbum(store, () => row.message);
+  const actions = iconButton("more", t("actions"), (event) => openMenu(conversation, row, actions, event));
+  actions.classList.add("actions");
+  actions.tabIndex = -1;
+  actions.setAttribute("aria-describedby", `${sender.id} ${text.id}`);
+  bubble.addEventListener("click", (event) => {
+    const { target } = event;
+    const plain = target instanceof Element && !target.closest("a, button, audio, video, input");
+    if (plain && getSelection()?.isCollapsed && isTouch()) openMenu(conversation, row, actions, event);
   });
 
-  /** @param {MessageRow} next */
-  function update(next) {
-    row = next;
-    const { message, entry, mark } = row;
+  const element = h(
+    "li",
+    null,
+    part("face", () => pick(() => !row().own && row().first) && drawFace(store, message())),
+    h("div", { class: "message-main" }, bubble, actions),
+    part("reactions", () => drawReactions(conversation, message())),
+    part("note", () =>
+      removedNote(
+        (row().entry?.uploads ?? message().attachments ?? []).flatMap(({ ref }) => session.removed.get(ref) ?? []),
+      ),
+    ),
+    part("status", () => {
+      const entry = pick(() => row().entry);
+      return entry && drawStatus(conversation, entry);
+    }),
+  );
+  return follow(element, () => {
+    const { message, entry, own, first } = row();
     const photos = entry?.photos ?? message.attachments ?? [];
-    const progress = entry && outbox.progress.get(entry.id);
-    const name = store.nameOf(actorId);
     const looks = {
       message: true,
       own,
-      first: row.first,
+      first,
+      labelled: message.imported ?? message.hook,
+      found: pick(() => conversation.timeline.found?.seq === message.seq),
       deleted: message.deleted,
       pictured: photos.length > 0,
       wordless: !message.text && photos.length > 0,
@@ -93,89 +101,104 @@ export function messageView(conversation, row) {
     };
     for (const [look, on] of Object.entries(looks)) element.classList.toggle(look, Boolean(on));
     element.dataset.seq = String(message.seq);
-    showFace(!own && row.first && name);
-    showSender(name);
-    showQuote(quoteOf(conversation, message));
-    // A photo that this browser cannot show appears once the server has converted it.
-    showAlbum([photos, entry?.photos.map((photo, index) => !photo.width && entry.uploads[index]?.ref)]);
-    showText([message.text, message.deleted, store.people.length]);
-    showMeta([message.time, message.edited, message.sensitive, message.deleted, mark]);
-    showReactions(message.reactions);
-    showNote((entry?.uploads ?? message.attachments ?? []).flatMap(({ ref }) => session.removed.get(ref) ?? []));
-    showStatus(entry && [entry.time, entry.refusal, entry.seq, progress?.trouble]);
-    const bar = entry && status.querySelector("progress");
-    if (bar) bar.value = progress?.fraction ?? entry.uploads.length / photos.length;
-  }
-  return { element, update };
+    bubble.style.width = photos.length > 0 ? `${albumWidth(photos)}px` : "";
+  });
 }
 
 /**
  * @param {Conversation} conversation
- * @param {import("../net/types.js").RoomEvent} message
+ * @param {() => MessageRow} row
  */
-function quoteOf({ app, timeline }, { replyTo, deleted }) {
-  if (!replyTo || deleted) return undefined;
-  const quoted = timeline.scrollback.quoted(replyTo);
-  if (!quoted) return { name: "…", text: quoted === null ? t("deleted") : "…" };
-  return { name: app.store.nameOf(quoted.actorId), text: summary(quoted), seq: quoted.seq };
+function drawAlbum({ app }, row) {
+  // A photo that this browser cannot show appears once the server has converted it.
+  const [photos] = pick(() => {
+    const { entry, message } = row();
+    return [
+      entry?.photos ?? message.attachments ?? [],
+      entry?.photos.map((photo, i) => !photo.width && entry.uploads[i]?.ref),
+    ];
+  });
+  if (!photos?.length) return null;
+  return untracked(() => {
+    const { entry } = row();
+    return entry ? pendingAlbum(entry, app.outbox.photosOf(entry)) : sentAlbum(app.store, () => row().message);
+  });
+}
+
+/**
+ * Only an account gets a round portrait, so that nothing else can pass for one.
+ * @param {Store} store
+ * @param {RoomEvent} message
+ */
+function drawFace(store, { actorId, imported, hook }) {
+  if (!imported && !hook) return personAvatar(store, actorId);
+  return h("span", { class: "emblem" }, icon(hook ? "bolt" : "archive"));
+}
+
+/**
+ * @param {Store} store
+ * @param {RoomEvent} message
+ */
+function drawSender(store, message) {
+  const { kind, name } = store.author(message);
+  return [h("bdi", { class: "clip" }, name), kind !== "person" && h("span", { class: "label" }, t(kind))];
 }
 
 /**
  * @param {Conversation} conversation
- * @param {{name: string, text: string, seq?: number}} quoted
+ * @param {RoomEvent} message
  */
-function drawQuote(conversation, { name, text, seq }) {
+function drawQuote(conversation, { replyTo, deleted }) {
+  if (!replyTo || deleted) return null;
+  const quoted = pick(() => conversation.timeline.scrollback.quoted(replyTo));
+  const text = quoted ? summary(quoted) : quoted === null ? t("deleted") : "…";
   return h(
     "button",
-    { type: "button", class: "quote", onclick: () => seq && conversation.jumpTo(seq) },
+    { type: "button", class: "quote", "data-key": "quote", onclick: () => quoted && conversation.jumpTo(quoted.seq) },
     h("span", { class: "visually-hidden" }, t("inReplyTo")),
-    h("strong", { class: "clip" }, h("bdi", null, name)),
+    h("strong", { class: "clip" }, h("bdi", null, quoted ? byline(conversation.app.store, quoted) : "…")),
     h("span", { class: "clip", dir: "auto" }, text),
   );
 }
 
 /**
- * @param {import("../state/store.js").Store} store
- * @param {import("../net/types.js").RoomEvent} message
+ * @param {Conversation} conversation
+ * @param {() => MessageRow} row
  */
-function drawText(store, { text = "", deleted }) {
-  if (deleted) return t("deleted");
-  return runs(text, (actorId) => store.person(actorId)).map(({ text, href, mention }) => {
-    if (href) return h("a", { href, title: href, dir: "ltr", target: "_blank", rel: "noopener noreferrer" }, text);
-    if (!mention) return text;
-    return h(
-      "bdi",
-      { class: mention === store.me.actorId ? "mention me" : "mention", title: store.nameOf(mention) },
-      text,
-    );
+function drawText({ app: { store }, timeline }, row) {
+  const { text, deleted, matches } = pick(() => {
+    const { text = "", deleted, seq } = row().message;
+    const { found } = timeline;
+    return { text, deleted, matches: (found?.seq === seq && found.text === text && found.matches) || [] };
   });
-}
-
-/** @param {MessageRow} row */
-function drawMeta({ message, mark }) {
-  /** @type {(name: import("../ui/icons.js").IconName, label: string, kind: string) => HTMLElement} */
-  const sign = (name, label, kind) =>
-    h("span", { class: kind, role: "img", "aria-label": label, title: label }, icon(name));
-  return [
-    message.sensitive && sign("hidden", t("sensitive"), "sign"),
-    message.edited && !message.deleted && h("span", null, t("edited")),
-    h("time", { datetime: message.time, title: fullTime(message.time) }, clock(message.time)),
-    mark && sign(MARKS[mark], t(mark), `sign mark ${mark}`),
-  ];
+  if (deleted) return t("deleted");
+  return runs(text, (actorId) => store.person(actorId)).flatMap((run) => {
+    const { href, mention, code } = run;
+    const words = highlight(run, matches).map(({ text, found }) => (found ? h("mark", null, text) : text));
+    if (code) return h("code", { dir: "ltr" }, words);
+    if (href) return h("a", { href, title: href, dir: "ltr", target: "_blank", rel: "noopener noreferrer" }, words);
+    if (!mention) return words;
+    const look = mention === store.me.actorId ? "mention me" : "mention";
+    return h("bdi", { class: look, title: store.nameOf(mention) }, words);
+  });
 }
 
 /**
- * @param {Conversation} conversation
- * @param {import("../net/types.js").RoomEvent} message
+ * @param {Store} store
+ * @param {MessageRow} row
  */
-function drawReactions(conversation, { reactions = [], messageId }) {
-  const { store } = conversation.app;
-  return reactions.map(({ emoji, actors }) => {
-    const mine = actors.includes(store.me.actorId);
-    const onclick = () => conversation.queue({ type: "react", target: messageId, emoji, on: !mine });
-    const props = { type: "button", "aria-pressed": String(mine), title: names(store, actors), "data-key": emoji };
-    return h("button", { ...props, onclick }, h("bdi", null, emoji), ` ${actors.length}`);
-  });
+function drawMeta(store, { message, mark, first }) {
+  /** @type {(name: import("../ui/icons.js").IconName, label: string, kind: string) => HTMLElement} */
+  const sign = (name, label, kind) =>
+    h("span", { class: kind, role: "img", "aria-label": label, title: label }, icon(name));
+  const { kind, time } = store.author(message);
+  return [
+    message.sensitive && sign("hidden", t("sensitive"), "sign"),
+    kind !== "person" && !first && h("span", { "aria-hidden": "true" }, t(kind)),
+    message.edited && !message.deleted && h("span", null, t("edited")),
+    h("time", { datetime: time, title: fullTime(time) }, clock(time)),
+    mark && sign(MARKS[mark], t(mark), `sign mark ${mark}`),
+  ];
 }
 
 /**
@@ -193,8 +216,7 @@ function drawStatus(conversation, entry) {
   };
   const discard = leaving(() => outbox.discard(entry));
   if (refusal) {
-    const why =
-      refusal.code === OTHER_DEVICE ? t("otherDevice") : errorText(new ApiError(refusal.code, refusal.message));
+    const why = refusal.code === OTHER_DEVICE ? t("otherDevice") : errorText(ApiError.from(refusal));
     const reason = [t(`${command.type}Refused`), refusal.photo && `${isolate(refusal.photo)}:`, why];
     return [
       h("p", { class: "error", role: "alert" }, reason.filter(Boolean).join(" ")),
@@ -213,11 +235,16 @@ function drawStatus(conversation, entry) {
     ];
   }
   if (entry.seq) return null;
-  const trouble = outbox.progress.get(entry.id)?.trouble;
+  const trouble = pick(() => outbox.progress.get(entry.id)?.trouble);
+  const bar = h("progress", { "aria-label": t("uploading") });
+  follow(
+    bar,
+    () => (bar.value = outbox.progress.get(entry.id)?.fraction ?? (entry.uploads.length / entry.photos.length || 0)),
+  );
   const uploading = entry.photos.length > 0;
   return [
     trouble instanceof Error && h("p", { class: "hint" }, errorText(trouble)),
-    uploading && h("progress", { "aria-label": t("uploading") }),
+    uploading && bar,
     uploading && button(common("cancel"), discard, "small"),
   ];
 }

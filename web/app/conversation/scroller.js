@@ -1,11 +1,19 @@
 // The one owner of the timeline's scroll position. It anchors by hand, as not every browser does.
 
+/** A row counts as on screen once this many pixels of it are. */
+const GLIMPSE = 16;
+
+/** @type {(row: HTMLElement) => number} the steady edge: a row's top loses the sender's name when older rows join it */
+const edge = (row) => row.getBoundingClientRect().bottom;
+
 export class Scroller {
   /** Whether the reader is at the room's newest message, and stays there as more come. */
   pinned = true;
   /** Whether the bottom of the content is the end of the room. */
   #complete = true;
   #top = 0;
+  /** @type {{row: HTMLElement, was: number}[]} */
+  #anchors = [];
   #viewport;
   #content;
   #resizes;
@@ -44,25 +52,25 @@ export class Scroller {
     const rows = this.#content.querySelectorAll(":scope > [data-seq]");
     return [...rows].filter((row) => {
       const box = row.getBoundingClientRect();
-      return box.bottom > top && box.top < bottom;
+      return box.bottom > top + GLIMPSE && box.top < bottom - GLIMPSE;
     });
   }
 
-  /**
-   * Changes the content without moving what the reader is looking at.
-   * @param {() => void} change
-   * @param {boolean} complete whether the content then reaches the end of the room
-   */
-  preserve(change, complete) {
+  /** Notes what the reader is looking at, before the content changes. */
+  hold() {
     this.#measure();
-    // A row's bottom edge is the steady one: its top loses the sender's name when older rows join it.
-    const edge = (/** @type {HTMLElement} */ row) => row.getBoundingClientRect().bottom;
-    const anchors = this.pinned ? [] : this.visible().map((row) => ({ row, was: edge(row) }));
-    change();
+    this.#anchors = this.pinned ? [] : this.visible().map((row) => ({ row, was: edge(row) }));
+  }
+
+  /**
+   * Puts it back where it was.
+   * @param {boolean} complete whether the content now reaches the end of the room
+   */
+  restore(complete) {
     this.#complete = complete;
     if (this.pinned && complete) return this.toEnd();
     this.pinned = false;
-    const anchor = anchors.find(({ row }) => row.isConnected);
+    const anchor = this.#anchors.splice(0).find(({ row }) => row.isConnected);
     const moved = anchor ? edge(anchor.row) - anchor.was : 0;
     if (Math.abs(moved) >= 0.5) this.#scrollTo(this.#viewport.scrollTop + moved);
   }

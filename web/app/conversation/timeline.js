@@ -1,53 +1,49 @@
-// The open room's messages: which part is on screen, what is loaded next, and what counts as read.
+// The open room's messages: which part is on screen, and what is loaded next.
 
 import { errorText, t as common } from "../i18n/common.js";
-import { closeRoomNotifications } from "../push/index.js";
 import { badgeCount } from "../rooms/people.js";
-import { batched } from "../state/channel.js";
+import { afterUpdate, beforeUpdate, observable, update } from "../state/observe.js";
 import { Scrollback } from "../state/scrollback.js";
-import { button, h, iconButton, report } from "../ui/dom.js";
-import { attentive, moveFocus } from "../ui/input.js";
-import { keyedList, slot } from "../ui/redraw.js";
-import { dayName, daysAgo } from "../ui/time.js";
+import { button, h, icon, iconButton, report } from "../ui/dom.js";
+import { moveFocus, onAttention } from "../ui/input.js";
+import { follow, live, liveList } from "../ui/live.js";
+import { dayName } from "../ui/time.js";
 import { messageView } from "./message.js";
+import { Reading } from "./reading.js";
 import { layOut } from "./rows.js";
 import { Scroller } from "./scroller.js";
 import { t } from "./strings.js";
-import { memberChange } from "./summary.js";
+import { changeLine } from "./summary.js";
 
 /** @typedef {import("./rows.js").Row} Row */
 /** @typedef {import("../net/types.js").Room} Room */
+/** @typedef {{seq: number, text?: string, matches?: import("./text.js").Range[]}} Target a message, or words in it */
 
 /** The next page is asked for while this many pixels of the present one remain. */
 const AHEAD = 1200;
 const NEAR_END = 240;
 
 export class Timeline {
+  /** @type {Target | undefined} what was last jumped to */
+  found;
+  /** Why the next page did not come. */
+  trouble = "";
+
   #conversation;
   #store;
   #log;
-  #head = h("div", { class: "timeline-edge" });
-  #foot = h("div", { class: "timeline-edge" });
+  #reading;
   #list = h("ol", { class: "messages" });
-  #viewport = h(
-    "div",
-    { class: "timeline", role: "region", "aria-label": t("history"), tabindex: 0 },
-    this.#head,
-    this.#list,
-    this.#foot,
-  );
+  #viewport = h("div", { class: "timeline", role: "region", "aria-label": t("history"), tabindex: 0 });
   #scroller = new Scroller(this.#viewport, this.#list);
-  #latest = iconButton("down", t("latest"), () => this.showLatest());
-  element = h("div", { class: "timeline-frame" }, this.#viewport, this.#latest);
+  #latest = iconButton("down", t("latest"), () => this.#skipToLatest());
+  #stops;
 
-  #unreadAfter = Infinity;
-  #allRead = true;
-  /** Whether the reader has been put at the first unread message since the room last caught up. */
-  #placed = false;
+  /** Whether the person, and not what arrived, took the view past something unread. */
+  #strayed = false;
   #moving = false;
   #loading = false;
-  #trouble = "";
-  /** @type {number | undefined} a jump that waits for the room's first page */
+  /** @type {Target | undefined} a jump that waits for the room's first page */
   #awaited;
 
   /** @param {import("./index.js").Conversation} conversation */
@@ -56,69 +52,130 @@ export class Timeline {
     this.#store = conversation.app.store;
     this.#log = this.#store.log(conversation.roomId);
     this.scrollback = new Scrollback(this.#log);
-    this.scrollback.changed.on(conversation.app.redraw);
+    this.#reading = new Reading(this.#store, this.scrollback);
+    observable(this);
     this.#latest.classList.add("latest");
-    this.#viewport.addEventListener(
-      "scroll",
-      batched(() => this.#viewport.isConnected && this.#follow(), 50),
-    );
+    this.element = h("div", { class: "timeline-frame" }, this.#viewport, this.#latest);
+    this.#viewport.addEventListener("scroll", () => this.#settle(true));
     this.#viewport.addEventListener("keydown", (event) => this.#onKey(event));
+    this.#stops = [
+      beforeUpdate.on(() => this.#scroller.hold()),
+      afterUpdate.on(() => {
+        this.#scroller.restore(!this.scrollback.newer);
+        this.#settle();
+      }),
+      onAttention(() => this.#settle()),
+    ];
+  }
+
+  /** Draws the rows, which refer to the conversation, and so wait until that is whole. */
+  start() {
+    const { scrollback } = this;
+    const edge = (/** @type {() => import("../ui/dom.js").Children} */ draw) =>
+      live(h("div", { class: "timeline-edge" }), draw);
+    this.#viewport.append(
+      edge(() => (scrollback.older || !this.#log.epoch ? this.#comingPage() : this.#rows().length === 0 && t("empty"))),
+      liveList(
+        this.#list,
+        () => this.#rows(),
+        (row) => this.#rowView(row),
+        (row) => row.key,
+      ),
+      edge(() => scrollback.newer && this.#comingPage()),
+    );
+    this.element.prepend(live(h("div", { class: "passed row" }), () => this.#reading.passed && this.#passedControls()));
+    follow(this.#latest, () => {
+      const unread = this.#room?.unread ?? 0;
+      this.#latest.dataset.unread = unread > 0 ? badgeCount(unread) : "";
+    });
+    follow(this.element, () => this.#log.live && this.#reconnected());
   }
 
   close() {
+    for (const stop of this.#stops) stop();
     this.scrollback.close();
     this.#scroller.close();
   }
 
-  /** @param {Room} room */
-  draw(room) {
-    const { live } = this.#log;
-    const watching = live && this.#placed && this.#scroller.pinned && attentive();
-    if (room.unread > 0 && this.#allRead && !watching) this.#unreadAfter = room.readSeq;
-    this.#allRead = room.unread === 0;
-    if (!live) this.#placed = false;
-    else if (!this.#placed && this.#store.listed) this.#place(room);
-    this.#drawRows();
-    this.#follow();
+  get #room() {
+    return this.#store.room(this.#log.roomId);
   }
 
-  showLatest() {
-    if (this.scrollback.newer) this.scrollback.showLatest();
-    this.#drawRows();
-    this.#scroller.toEnd();
-    this.#follow();
+  #rows() {
+    const pending = this.#conversation.app.outbox.pending(this.#log);
+    return layOut(this.scrollback, pending, this.#log, this.#store.me.actorId, this.#reading.markerAfter);
   }
 
-  /** Writing an answer says that what came before has been seen. */
+  /** @param {() => Row} row */
+  #rowView(row) {
+    const { kind, message } = row();
+    if (kind === "message") return messageView(this.#conversation, /** @type {any} */ (row));
+    if (kind === "unread") return h("li", { class: "unread" }, t("unread"));
+    const words = live(h("span"), () =>
+      kind === "day" ? dayName(this.#store.author(row().message).time) : changeLine(this.#store, row().message),
+    );
+    return h("li", { class: kind, "data-seq": kind === "change" && message.seq }, words);
+  }
+
+  #comingPage() {
+    return this.trouble
+      ? [this.trouble, button(common("retry"), () => (this.trouble = ""), "small")]
+      : common("loading");
+  }
+
+  #passedControls() {
+    const skip = () => this.#room && this.#reading.skip(this.#room);
+    return [
+      button([icon("up"), t("firstUnread")], () => this.#toFirstUnread(), "small"),
+      iconButton("checks", t("markRead"), skip),
+    ];
+  }
+
+  #reconnected() {
+    this.trouble = "";
+    for (const image of this.#list.querySelectorAll("img")) if (image.complete && !image.naturalWidth) image.src += "";
+  }
+
+  /** Shows the end of the room, where the person has just written. */
   answered() {
-    this.#unreadAfter = Infinity;
-    this.showLatest();
+    if (this.#room?.unread === 0) this.#reading.markerAfter = Infinity;
+    this.#toEnd();
   }
 
-  /** @param {number} seq */
-  jumpTo(seq) {
-    this.#awaited = this.#log.epoch ? undefined : seq;
+  #skipToLatest() {
+    if (this.#room) this.#reading.skip(this.#room);
+    this.#toEnd();
+  }
+
+  #toEnd() {
+    this.#strayed = true;
+    if (this.scrollback.newer) this.scrollback.showLatest();
+    this.#moving = true;
+    update();
+    this.#moving = false;
+    this.#scroller.toEnd();
+    this.#settle(true);
+  }
+
+  /** @param {Target} target */
+  jumpTo(target) {
+    this.#awaited = this.#log.epoch ? undefined : target;
     if (this.#awaited) return;
-    void this.#move(seq, () => {
-      /** @type {HTMLElement | null} */
-      const row = this.#list.querySelector(`[data-seq="${seq}"]`);
+    this.found = undefined;
+    void this.#move(target.seq, () => {
+      this.found = target;
+      update();
+      const row = this.#list.querySelector(`[data-seq="${target.seq}"]`);
       if (!row) return;
-      this.#scroller.reveal(row, 0.3);
-      this.#list.querySelector(".found")?.classList.remove("found");
-      row.classList.add("found");
+      this.#scroller.reveal(row.querySelector("mark") ?? row, 0.3);
       row.querySelector(/** @type {"button"} */ (".actions"))?.focus({ preventScroll: true });
     });
   }
 
-  /** @param {Room} room */
-  #place(room) {
-    this.#placed = true;
-    this.#trouble = "";
-    for (const image of this.#list.querySelectorAll("img")) if (image.complete && !image.naturalWidth) image.src += "";
-    if (this.#awaited) return this.jumpTo(this.#awaited);
-    if (room.unread === 0 || this.#moving || !this.#scroller.pinned) return;
-    this.#unreadAfter = room.readSeq;
-    void this.#move(room.readSeq + 1, () => {
+  #toFirstUnread() {
+    const readSeq = this.#room?.readSeq ?? 0;
+    this.#reading.markerAfter = readSeq;
+    void this.#move(readSeq + 1, () => {
       const marker = this.#list.querySelector(".unread");
       if (marker) this.#scroller.reveal(marker, 0.15);
     });
@@ -132,91 +189,63 @@ export class Timeline {
   async #move(seq, arrive) {
     this.#moving = true;
     await this.scrollback.reach(seq).catch(report);
-    this.#drawRows();
+    update();
     arrive();
     this.#moving = false;
-    this.#follow();
+    this.#settle(true);
   }
 
-  #drawRows() {
+  /**
+   * Does what the scroll position calls for.
+   * @param {boolean} [scrolled] the view has moved, and not only its content
+   */
+  #settle(scrolled = false) {
     const { scrollback } = this;
-    const pending = this.#conversation.app.outbox.pending(this.#log);
-    const rows = layOut(scrollback, pending, this.#log, this.#store.me.actorId, this.#unreadAfter);
-    this.#scroller.preserve(() => {
-      const start = rows.length === 0 ? t("empty") : "";
-      this.#showHead({
-        trouble: scrollback.older ? this.#trouble : "",
-        text: scrollback.older || !this.#log.epoch ? common("loading") : start,
-      });
-      this.#showRows(rows);
-      this.#showFoot({
-        trouble: scrollback.newer ? this.#trouble : "",
-        text: scrollback.newer ? common("loading") : "",
-      });
-    }, !scrollback.newer);
-    // Tab stops at the last message only; the arrow keys reach the others.
-    this.#actions().forEach((button, index, all) => (button.tabIndex = index === all.length - 1 ? 0 : -1));
+    const scroller = this.#scroller;
+    const room = this.#room;
+    scrollback.following = scroller.pinned;
+    if (!room || this.#moving || !this.#viewport.isConnected) return;
+    if (this.#awaited && this.#log.epoch) return this.jumpTo(this.#awaited);
+    const visible = scroller.visible();
+    this.#setTabStop(visible);
+    if (this.#log.live && this.#store.listed) {
+      const seqs = visible.map((row) => Number(row.dataset.seq) || Infinity);
+      this.#reading.look(room, seqs);
+      const { passed } = this.#reading;
+      // Following the end of the room stops where it would carry something unread off the screen.
+      if (passed && scroller.pinned && !scrolled && !this.#strayed) return this.#toFirstUnread();
+      this.#strayed = passed;
+    }
+    const unread = this.#room?.unread ?? 0;
+    this.#latest.hidden = !scrollback.newer && scroller.below < NEAR_END && (scroller.pinned || unread === 0);
+    if (scrollback.older && scroller.above < AHEAD) void this.#load(() => scrollback.loadOlder());
+    else if (scrollback.newer && scroller.below < AHEAD) void this.#load(() => scrollback.loadNewer());
+  }
+
+  /** @param {() => Promise<void>} load */
+  async #load(load) {
+    if (this.#loading || this.trouble) return;
+    this.#loading = true;
+    await load().catch((error) => (this.trouble = errorText(error)));
+    this.#loading = false;
+    update();
+    this.#settle();
   }
 
   #actions() {
     return [...this.#list.querySelectorAll(/** @type {"button"} */ (".actions"))];
   }
 
-  /** @param {{trouble: string, text: string}} edge */
-  #edge = ({ trouble, text }) => {
-    const again = () => {
-      this.#trouble = "";
-      this.#follow();
-    };
-    return trouble ? [trouble, button(common("retry"), again, "small")] : text;
-  };
-
-  #showHead = slot(this.#head, this.#edge);
-  #showFoot = slot(this.#foot, this.#edge);
-
-  #showRows = keyedList(this.#list, (/** @type {Row} */ row) => {
-    if (row.kind === "message") return /** @type {any} */ (messageView(this.#conversation, row));
-    const element = h("li", { class: row.kind, "data-seq": row.kind === "member" && row.message.seq });
-    if (row.kind === "unread") return { element: h("li", { class: "unread" }, t("unread")) };
-    const show = slot(element, () =>
-      h("span", null, row.kind === "day" ? dayName(row.message.time) : memberChange(this.#store, row.message)),
-    );
-    const { time, actorId, subject = "" } = row.message;
-    return { element, update: () => show([daysAgo(time), this.#store.nameOf(actorId), this.#store.nameOf(subject)]) };
-  });
-
-  /** Does what the scroll position calls for. */
-  #follow() {
-    const { scrollback } = this;
-    const scroller = this.#scroller;
-    const room = this.#store.room(this.#log.roomId);
-    scrollback.following = scroller.pinned;
-    if (!room || this.#moving || !this.#viewport.isConnected) return;
-    if (this.#placed && attentive()) this.#markRead(room);
-    this.#latest.hidden = !scrollback.newer && scroller.below < NEAR_END && (scroller.pinned || room.unread === 0);
-    this.#latest.dataset.unread = room.unread > 0 ? badgeCount(room.unread) : "";
-    if (scrollback.older && scroller.above < AHEAD) void this.#load(() => scrollback.loadOlder());
-    else if (scrollback.newer && scroller.below < AHEAD) void this.#load(() => scrollback.loadNewer());
-  }
-
-  /** @param {Room} room */
-  #markRead(room) {
-    if (room.unread === 0) return;
-    const seen = Math.max(0, ...this.#scroller.visible().map((row) => Number(row.dataset.seq)));
-    this.#store.markRead(room.roomId, seen);
-    if (room.unread > 0) return;
-    this.#allRead = true;
-    void closeRoomNotifications(room.roomId);
-  }
-
-  /** @param {() => Promise<void>} load */
-  async #load(load) {
-    if (this.#loading || this.#trouble) return;
-    this.#loading = true;
-    await load().catch((error) => (this.#trouble = errorText(error)));
-    this.#loading = false;
-    this.#drawRows();
-    this.#follow();
+  /**
+   * Tab stops at one message, which is on screen, so that it scrolls nothing. The arrow keys reach the others.
+   * @param {HTMLElement[]} visible
+   */
+  #setTabStop(visible) {
+    const lowest = visible.findLast((row) => row.matches(".message"))?.querySelector(".actions");
+    const former = this.#list.querySelector('.actions[tabindex="0"]');
+    if (!lowest || lowest === former) return;
+    former?.setAttribute("tabindex", "-1");
+    lowest.setAttribute("tabindex", "0");
   }
 
   /** @param {KeyboardEvent} event */
@@ -224,12 +253,8 @@ export class Timeline {
     if (event.key === "Escape") return this.#conversation.composer.focus();
     const buttons = this.#actions();
     const row = /** @type {HTMLElement} */ (event.target).closest(".message");
-    if (row)
-      return moveFocus(
-        event,
-        buttons,
-        buttons.findIndex((one) => row.contains(one)),
-      );
+    const from = buttons.findIndex((one) => row?.contains(one));
+    if (row) return moveFocus(event, buttons, from);
     if (event.altKey || (event.key !== "ArrowUp" && event.key !== "ArrowDown")) return;
     event.preventDefault();
     this.focus();
@@ -237,7 +262,6 @@ export class Timeline {
 
   /** Goes to the lowest message on screen. */
   focus() {
-    const lowest = this.#scroller.visible().findLast((row) => row.matches(".message"));
-    lowest?.querySelector(/** @type {"button"} */ (".actions"))?.focus();
+    this.#list.querySelector(/** @type {"button"} */ ('.actions[tabindex="0"]'))?.focus();
   }
 }

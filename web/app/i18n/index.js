@@ -35,18 +35,39 @@ export function isolate(text) {
 const plurals = new Intl.PluralRules(locale);
 
 /**
- * `{name}` in a phrase takes that value, and `count` chooses among plural forms. The types make a
- * key that Japanese or Russian lacks an error.
+ * `{name}` in a phrase takes that value, and `count` chooses among plural forms.
+ * @param {Phrase} phrase
+ * @param {Record<string, string | number>} values
+ */
+export function say(phrase, values) {
+  const text =
+    typeof phrase === "string" ? phrase : (phrase[plurals.select(Number(values.count))] ?? phrase.other ?? "");
+  return text.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(locale));
+}
+
+/**
+ * The types make a key that Japanese or Russian lacks an error.
  * @template {string} K
- * @param {{en: Record<K, Phrase>, ja: Record<NoInfer<K>, Phrase>, ru: Record<NoInfer<K>, Phrase>}} strings
+ * @typedef {{en: Record<K, Phrase>, ja: Record<NoInfer<K>, Phrase>, ru: Record<NoInfer<K>, Phrase>}} Strings
+ */
+
+/**
+ * @template {string} K
+ * @param {Strings<K>} strings
  * @returns {(key: K, values?: Record<string, string | number>) => string}
  */
 export function translator(strings) {
-  return (key, values = {}) => {
-    /** @type {Phrase} */
-    const phrase = strings[locale][key];
-    const text =
-      typeof phrase === "string" ? phrase : (phrase[plurals.select(Number(values.count))] ?? phrase.other ?? "");
-    return text.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(locale));
-  };
+  return (key, values = {}) => say(strings[locale][key], values);
+}
+
+/**
+ * A size in the largest unit that it fills, each 1,024 of the one before.
+ * @param {number} count
+ */
+export function bytes(count) {
+  const units = ["byte", "kilobyte", "megabyte", "gigabyte", "terabyte"];
+  const step = Math.min(Math.floor(Math.log2(Math.max(count, 1)) / 10), units.length - 1);
+  const unitDisplay = step === 0 ? "long" : "short";
+  const style = /** @type {const} */ ({ style: "unit", unit: units[step], unitDisplay, maximumFractionDigits: 1 });
+  return (count / 1024 ** step).toLocaleString(locale, style);
 }

@@ -3,6 +3,8 @@
 /** Where the app is mounted: "/" or a subpath. Every URL is made relative to it. */
 export const root = new URL("../", import.meta.url);
 
+/** @typedef {Record<string, string | number | boolean | string[] | undefined>} Query a list repeats its name */
+
 /** A refusal by the server, or by something between here and there. */
 export class ApiError extends Error {
   /**
@@ -14,6 +16,16 @@ export class ApiError extends Error {
     super(message);
     this.code = code;
     this.retryable = retryable;
+  }
+
+  /** @type {string | undefined} tells apart the refusals of one code */
+  reason;
+  /** @type {number | undefined} the number that was exceeded, or not reached */
+  limit;
+
+  /** @param {{code: string, message?: string, retryable?: boolean, reason?: string, limit?: number}} refusal */
+  static from({ code, message, retryable, reason, limit }) {
+    return Object.assign(new ApiError(code, message, retryable), { reason, limit });
   }
 }
 
@@ -33,9 +45,7 @@ export function readAnswer(status, text) {
     body = null;
   }
   if (body && status < 300) return body;
-  if (body?.error?.code) {
-    throw new ApiError(body.error.code, body.error.message, body.error.retryable);
-  }
+  if (body?.error?.code) throw ApiError.from(body.error);
   if (status === 413) throw new ApiError("too_large");
   if (status === 429) throw new ApiError("rate_limited", "", true);
   if (status === 403) throw new ApiError("forbidden");
@@ -44,12 +54,12 @@ export function readAnswer(status, text) {
 
 /**
  * @param {string} path under /api/v1, with its leading slash
- * @param {Record<string, string | number | undefined>} [query]
+ * @param {Query} [query]
  */
 export function apiURL(path, query = {}) {
   const url = new URL(`api/v1${path}`, root);
   for (const [name, value] of Object.entries(query)) {
-    if (value !== undefined) url.searchParams.set(name, String(value));
+    for (const one of [value ?? []].flat()) url.searchParams.append(name, String(one));
   }
   return url.href;
 }
@@ -77,14 +87,15 @@ const PATIENCE = 30_000;
  * @param {string} method
  * @param {string} url
  * @param {object} [body]
+ * @param {Record<string, string>} [headers]
  */
-async function call(method, url, body) {
+async function call(method, url, body, headers) {
   let status = 0;
   let text = "";
   try {
     const response = await fetch(url, {
       method,
-      headers: body && { "Content-Type": "application/json" },
+      headers: { ...(body && { "Content-Type": "application/json" }), ...headers },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(PATIENCE),
     });
@@ -98,14 +109,14 @@ async function call(method, url, body) {
 
 /** Each resolves to the answer's JSON, or rejects with an ApiError. */
 export const api = {
-  /** @type {(path: string, query?: Record<string, string | number | undefined>) => Promise<any>} */
+  /** @type {(path: string, query?: Query) => Promise<any>} */
   get: (path, query) => call("GET", apiURL(path, query)),
-  /** @type {(path: string, body?: object) => Promise<any>} */
-  post: (path, body = {}) => call("POST", apiURL(path), body),
+  /** @type {(path: string, body?: object, headers?: Record<string, string>) => Promise<any>} */
+  post: (path, body = {}, headers) => call("POST", apiURL(path), body, headers),
   /** @type {(path: string, body?: object) => Promise<any>} */
   put: (path, body = {}) => call("PUT", apiURL(path), body),
   /** @type {(path: string, body: object) => Promise<any>} */
   patch: (path, body) => call("PATCH", apiURL(path), body),
-  /** @type {(path: string) => Promise<any>} */
-  delete: (path) => call("DELETE", apiURL(path)),
+  /** @type {(path: string, body?: object) => Promise<any>} */
+  delete: (path, body) => call("DELETE", apiURL(path), body),
 };

@@ -1,6 +1,7 @@
 // The one socket of a page, kept alive for as long as the session lasts.
 
 import { Channel } from "../state/channel.js";
+import { observable } from "../state/observe.js";
 import { ApiError, root } from "./http.js";
 
 /** @typedef {{type: string, roomId?: string, clientMessageId?: string, [field: string]: any}} Frame */
@@ -49,6 +50,7 @@ export class Connection {
   constructor(admit, open = dial) {
     this.#admit = admit;
     this.#dial = open;
+    observable(this);
   }
 
   /** Connects now, or checks the connection, without waiting for a timer. */
@@ -88,7 +90,7 @@ export class Connection {
     clearTimeout(overdue);
     this.#requests.delete(command.clientMessageId);
     if (!answer) throw new ApiError("offline", "", true);
-    if (answer.type === "error") throw new ApiError(answer.code, answer.message, answer.retryable);
+    if (answer.type === "error") throw ApiError.from({ ...answer, code: answer.code });
     return answer;
   }
 

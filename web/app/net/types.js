@@ -1,9 +1,9 @@
 // The shapes that the server sends. docs/protocol.md describes them.
 
-/** @typedef {{actorId: string, displayName: string, admin: boolean, deviceId: string, receipts: boolean}} Me */
-/** @typedef {{actorId: string, displayName: string, bot?: boolean, disabled?: boolean}} Person */
+/** @typedef {{actorId: string, displayName: string, admin: boolean, deviceId: string, receipts: boolean, passwordResets?: {by: string, byName: string, at: string}[]}} Me */
+/** @typedef {{actorId: string, displayName: string, bot?: boolean, disabled?: boolean, deleted?: boolean}} Person */
 /** @typedef {{actorId: string, displayName: string, role: "owner" | "member"}} Member */
-/** @typedef {{ref: string, mediaType: string, width: number, height: number}} Attachment */
+/** @typedef {{ref: string, mediaType: string, width: number, height: number, durationMs?: number}} Attachment */
 /** @typedef {Attachment & {bytes: number, removed: string[]}} Upload */
 /** @typedef {{emoji: string, actors: string[]}} Reaction */
 
@@ -25,7 +25,7 @@
 
 /**
  * @typedef {object} RoomEvent
- * @property {"message" | "edit" | "delete" | "react" | "member"} type
+ * @property {"message" | "edit" | "delete" | "react" | "member" | "room"} type
  * @property {string} roomId
  * @property {string} epoch
  * @property {number} seq
@@ -44,7 +44,20 @@
  * @property {string} [emoji]
  * @property {boolean} [on]
  * @property {string} [subject]
- * @property {"added" | "removed" | "left" | "promoted" | "demoted"} [change]
+ * @property {"added" | "removed" | "left" | "promoted" | "demoted" | "renamed" | "retention"} [change]
+ * @property {string} [name]
+ * @property {number} [retentionSeconds]
+ * @property {boolean} [forwarded]
+ * @property {{hookId: string, name: string}} [hook]
+ * @property {Imported} [imported]
+ */
+
+/**
+ * @typedef {object} Imported
+ * @property {string} source
+ * @property {string} author
+ * @property {string} time
+ * @property {{emoji: string, count: number, authors?: string[]}[]} [reactions]
  */
 
 export {};

@@ -1,180 +1,156 @@
-// A room's name, its members and its end.
+// A room's name, its members, its history limit and its end.
 
 import { t as common } from "../i18n/common.js";
-import { isolate, locale } from "../i18n/index.js";
-import { api, path } from "../net/http.js";
-import { button, confirmDialog, field, form, h, icon, iconButton, openDialog, report } from "../ui/dom.js";
-import { slot } from "../ui/redraw.js";
-import { peoplePicker, personLine } from "./people.js";
-import { t } from "./strings.js";
+import { isolate } from "../i18n/index.js";
+import { ApiError, api, path } from "../net/http.js";
+import { pick } from "../state/observe.js";
+import { button, confirmDialog, field, form, h, openDialog, report } from "../ui/dom.js";
+import { follow, live } from "../ui/live.js";
+import { period } from "../ui/time.js";
+import { t } from "./dialogs.strings.js";
+import { extras } from "./extras.js";
+import { manages, memberList, memberPath } from "./members.js";
 
-/** @typedef {import("../net/types.js").Room} Room */
-/** @typedef {import("../net/types.js").Member} Member */
+/** @typedef {import("../shell/app.js").App} App */
+/** @typedef {import("../state/store.js").Store} Store */
 
 const DAY = 86_400;
 
-export class RoomDetails {
-  #app;
-  #room;
-  #path;
-  /** @type {Member[]} */
-  #members = [];
-  #list = h("ul", { class: "members" });
-
-  /**
-   * @param {import("../shell/app.js").App} app
-   * @param {Room} room
-   */
-  constructor(app, room) {
-    this.#app = app;
-    this.#room = room;
-    this.#path = path`/rooms/${room.roomId}`;
-    this.owner = room.role === "owner" && !room.direct;
-    const notifications = () => app.settings((settings) => settings.openRoomNotifications(app.context, room));
-    this.dialog = openDialog(
-      { title: room.name },
-      h(
-        "div",
-        { class: "stack" },
-        this.owner && this.#renaming(),
-        h(
-          "div",
-          { class: "row" },
-          h("h3", { class: "subheading grow" }, t("members")),
-          this.owner && button(t("add"), () => this.#invite(), "small"),
-        ),
-        this.#list,
-        room.role === "owner" && this.#retention(),
-        button([icon("bell"), t("notifications")], notifications),
-        h(
-          "div",
-          { class: "row endings" },
-          !room.direct && button(t("leave"), () => this.#end("leave", this.#memberPath(app.store.me)), "danger"),
-          room.role === "owner" && button(t("delete"), () => this.#end("delete", this.#path), "danger"),
-        ),
-      ),
-    );
-  }
-
-  /**
-   * @param {Member[]} members
-   * @param {string[]} present
-   */
-  draw(members, present) {
-    this.#members = members;
-    this.#showMembers(members.map((member) => ({ ...member, present: present.includes(member.actorId) })));
-  }
-
-  #showMembers = slot(this.#list, (/** @type {(Member & {present: boolean})[]} */ members) =>
-    members.map((member) => {
-      const notes = [member.role === "owner" && !this.#room.direct && t("owner"), member.present && t("online")];
-      const managed = this.owner && member.actorId !== this.#app.store.me.actorId;
-      return h(
-        "li",
-        { class: "row" },
-        personLine(member, notes.filter(Boolean).join(" · ")),
-        managed && this.#controls(member),
-      );
-    }),
+/**
+ * @param {App} app
+ * @param {string} roomId
+ */
+export function openDetails(app, roomId) {
+  const { store } = app;
+  const room = () => store.room(roomId);
+  const owns = () => pick(() => room()?.role === "owner");
+  const direct = room()?.direct;
+  const part = (/** @type {() => import("../ui/dom.js").Children} */ draw) =>
+    live(h("div", { class: "mounted" }), draw);
+  const close = () => dialog.close();
+  const dialog = openDialog(
+    { title: () => room()?.name ?? "", while: room },
+    h(
+      "div",
+      { class: "stack" },
+      part(() => manages(store, roomId) && renaming(store, roomId, close)),
+      memberList(store, roomId),
+      part(() => (owns() ? retention(store, roomId, close) : retentionNote(room()?.retentionSeconds))),
+      part(() => extras(app, { roomId, owner: manages(store, roomId) })),
+      live(h("div", { class: "row endings" }), () => [
+        !direct && button(t("leave"), () => leave(app, roomId).catch(report), "danger"),
+        owns() && button(t("delete"), () => erase(app, roomId).catch(report), "danger"),
+      ]),
+    ),
   );
+}
 
-  /** @param {Member} member */
-  #controls(member) {
-    const name = isolate(member.displayName);
-    const owner = member.role === "owner";
-    const manage = () => {
-      /** @type {(call: () => Promise<unknown>) => () => void} */
-      const closing = (call) => () => call().then(() => dialog.close(), report);
-      const setRole = closing(() => api.put(this.#memberPath(member), { role: owner ? "member" : "owner" }));
-      const remove = closing(() => api.delete(this.#memberPath(member)));
-      const dialog = openDialog(
-        { title: member.displayName },
-        h(
-          "div",
-          { class: "stack" },
-          h("p", { class: "hint" }, t("ownerText")),
-          button(t(owner ? "demote" : "promote"), setRole),
-          h("p", { class: "hint" }, t("removeText")),
-          button(t("remove"), remove, "danger"),
-        ),
-      );
-    };
-    const control = iconButton("more", t("manage", { name }), manage);
-    control.dataset.key = member.actorId;
-    return control;
+/**
+ * @param {Store} store
+ * @param {string} roomId
+ * @param {() => void} done
+ */
+function renaming(store, roomId, done) {
+  const name = h("input", { required: true, dir: "auto", autocomplete: "off" });
+  // A field shows its default only until it is typed in.
+  follow(name, () => (name.defaultValue = store.room(roomId)?.name ?? ""));
+  async function submit() {
+    await api.patch(path`/rooms/${roomId}`, { name: name.value.trim() });
+    await store.refresh(roomId);
+    done();
   }
+  return inline(form(common("save"), submit, field(t("name"), name)));
+}
 
-  /** @param {{actorId: string}} person */
-  #memberPath({ actorId }) {
-    return this.#path + path`/members/${actorId}`;
-  }
+/** @param {HTMLElement} element */
+function inline(element) {
+  element.classList.add("inline");
+  return element;
+}
 
-  #renaming() {
-    const name = h("input", { required: true, dir: "auto", autocomplete: "off", value: this.#room.name });
-    const submit = async () => {
-      await api.patch(this.#path, { name: name.value.trim() });
-      await this.#app.store.refresh();
-      this.dialog.close();
-    };
-    const element = form(common("save"), submit, field(t("name"), name));
-    element.classList.add("inline");
-    return element;
-  }
+/** @param {number} [seconds] */
+function retentionNote(seconds) {
+  return h("p", { class: "hint" }, seconds ? t("keptFor", { period: period(seconds) }) : t("keptForever"));
+}
 
-  #retention() {
-    let kept = this.#room.retentionSeconds;
-    const options = [...new Set([0, DAY, 7 * DAY, 30 * DAY, 365 * DAY, kept])].map((seconds) =>
-      h("option", { value: seconds, selected: seconds === kept }, period(seconds)),
+/**
+ * @param {Store} store
+ * @param {string} roomId
+ * @param {() => void} done
+ */
+function retention(store, roomId, done) {
+  const select = live(h("select"), () => {
+    const kept = pick(() => store.room(roomId)?.retentionSeconds ?? 0);
+    return [...new Set([0, DAY, 7 * DAY, 30 * DAY, 365 * DAY, kept])].map((seconds) =>
+      h("option", { value: seconds, selected: seconds === kept }, seconds ? period(seconds) : t("forever")),
     );
-    const select = h("select", null, options);
-    const submit = async () => {
-      const seconds = Number(select.value);
-      const shorter = seconds > 0 && (kept === 0 || seconds < kept);
-      const text = t("retentionText", { period: period(seconds) });
-      if (shorter && !(await confirmDialog({ title: t("retention"), text, action: t("deleteOlder") }))) return;
-      await api.patch(this.#path, { retentionSeconds: (kept = seconds) });
-      await this.#app.store.refresh();
-      this.dialog.close();
-    };
-    const element = form(t("apply"), submit, field(t("retention"), select));
-    element.classList.add("inline");
-    return element;
+  });
+  async function submit() {
+    const retentionSeconds = Number(select.value);
+    const change = (query = "") => api.patch(path`/rooms/${roomId}` + query, { retentionSeconds });
+    if (await wouldErase(change)) {
+      const text = t("retentionText", { period: period(retentionSeconds) });
+      const lasts = () => store.room(roomId)?.role === "owner";
+      if (!(await confirmDialog({ title: t("retention"), text, action: t("deleteOlder"), while: lasts }))) return;
+      await change();
+    }
+    await store.refresh(roomId);
+    done();
   }
+  return inline(form(t("apply"), submit, field(t("retention"), select)));
+}
 
-  #invite() {
-    const { element, chosen } = peoplePicker(
-      this.#app.store,
-      this.#members.map((member) => member.actorId),
-    );
-    const submit = async () => {
-      for (const actorId of chosen) await api.put(this.#memberPath({ actorId }));
-      dialog.close();
-    };
-    const dialog = openDialog(
-      { title: t("add") },
-      form(t("addAction"), submit, h("p", { class: "hint" }, t("addHint")), element),
-    );
-  }
-
-  /**
-   * @param {"leave" | "delete"} how
-   * @param {string} resource
-   */
-  async #end(how, resource) {
-    if (!(await confirmDialog({ title: t(how), text: t(`${how}Text`), action: t(`${how}Action`) }))) return;
-    this.#app.open();
-    await api.delete(resource).catch((error) => {
-      this.#app.open(this.#room.roomId);
-      report(error);
-    });
-    await this.#app.store.refresh();
+/**
+ * Makes a change unless it would erase something. The server judges that, under the room's lock.
+ * @param {(query: string) => Promise<unknown>} change
+ */
+async function wouldErase(change) {
+  try {
+    await change("?confirmed=false");
+    return false;
+  } catch (error) {
+    if (error instanceof ApiError && error.reason?.startsWith("would_erase")) return true;
+    throw error;
   }
 }
 
-/** @param {number} seconds */
-function period(seconds) {
-  if (seconds === 0) return t("forever");
-  const units = Object.entries({ day: DAY, hour: 3600, minute: 60 });
-  const [unit, length] = units.find(([, length]) => seconds % length === 0) ?? ["second", 1];
-  return (seconds / length).toLocaleString(locale, { style: "unit", unit, unitDisplay: "long" });
+/**
+ * @param {App} app
+ * @param {string} roomId
+ */
+async function leave(app, roomId) {
+  const { store } = app;
+  const remove = (query = "") => api.delete(memberPath(roomId, store.me.actorId) + query);
+  const about = { title: t("leave"), while: () => store.room(roomId) };
+  const { members } = await api.get(path`/rooms/${roomId}`);
+  if (members.length > 1) {
+    if (!(await confirmDialog({ ...about, text: t("leaveText"), action: t("leaveAction") }))) return;
+    if (!(await wouldErase(remove))) return left(app, roomId);
+  }
+  if (!(await confirmDialog({ ...about, text: t("lastText"), action: t("lastAction") }))) return;
+  await remove();
+  left(app, roomId);
+}
+
+/**
+ * @param {App} app
+ * @param {string} roomId
+ */
+async function erase(app, roomId) {
+  const room = () => app.store.room(roomId);
+  const text = () => t("deleteText", { name: isolate(room()?.name ?? "") });
+  const lasts = () => room()?.role === "owner";
+  if (!(await confirmDialog({ title: t("delete"), text, action: t("deleteAction"), while: lasts }))) return;
+  await api.delete(path`/rooms/${roomId}`);
+  left(app, roomId);
+}
+
+/**
+ * @param {App} app
+ * @param {string} roomId
+ */
+function left(app, roomId) {
+  app.store.list.drop(roomId);
+  app.store.list.dismiss(roomId);
+  app.open();
 }

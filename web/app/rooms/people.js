@@ -1,20 +1,47 @@
-// People and rooms as lines in a list, and a way to choose among people.
+// People and rooms as they appear in a list.
 
-import { locale } from "../i18n/index.js";
+import { mediaURL } from "../net/http.js";
+import { pick } from "../state/observe.js";
 import { avatar, h } from "../ui/dom.js";
-import { keyedList } from "../ui/redraw.js";
+import { live } from "../ui/live.js";
 import { t } from "./strings.js";
 
 /** @typedef {import("../net/types.js").Person} Person */
+/** @typedef {import("../state/store.js").Store} Store */
+
+/**
+ * A picture, over the initial that shows until it has loaded.
+ * @param {() => {id: string, name: string, ref?: string, stamp?: boolean}} read
+ */
+function portrait(read) {
+  return live(h("span", { class: "mounted" }), () => {
+    const { id, name, ref, stamp = false } = pick(read);
+    const face = avatar(id, name);
+    face.classList.toggle("stamp", stamp);
+    const onerror = () => face.replaceChildren();
+    if (ref) face.append(h("img", { src: mediaURL(ref, "tiny"), alt: "", loading: "lazy", onerror }));
+    return face;
+  });
+}
+
+/**
+ * @param {Store} store
+ * @param {string} actorId
+ */
+export function personAvatar(store, actorId) {
+  return portrait(() => ({ id: actorId, name: store.nameOf(actorId), ref: store.pictureOf({ actorId }) }));
+}
 
 /**
  * A room is a postage stamp, and a direct room is its other person.
- * @param {{roomId: string, name: string, peer?: string}} room
+ * @param {Store} store
+ * @param {string} roomId
  */
-export function roomAvatar({ roomId, name, peer }) {
-  const picture = avatar(peer ?? roomId, name);
-  picture.classList.toggle("stamp", !peer);
-  return picture;
+export function roomAvatar(store, roomId) {
+  return portrait(() => {
+    const { name = "", peer } = store.room(roomId) ?? {};
+    return { id: peer ?? roomId, name, ref: store.pictureOf({ actorId: peer, roomId }), stamp: !peer };
+  });
 }
 
 /** @param {number} unread */
@@ -23,15 +50,44 @@ export function badgeCount(unread) {
 }
 
 /**
- * @param {Person} person
- * @param {string} [note]
+ * A username, and whether anyone is there to answer to it.
+ * @param {Store} store
+ * @param {string} actorId
  */
-export function personLine({ actorId, displayName }, note) {
-  const details = h("span", { class: "hint clip" }, [`@${actorId}`, note].filter(Boolean).join(" · "));
+export function standing(store, actorId) {
+  const { bot, disabled, deleted } = store.person(actorId) ?? {};
+  const absent = deleted ? t("deletedAccount") : disabled && t("disabled");
+  return [`@${actorId}`, bot && t("bot"), absent].filter(Boolean).join(" · ");
+}
+
+/**
+ * @param {Store} store
+ * @param {string} actorId
+ * @param {() => (string | false)[]} [notes]
+ */
+export function personLine(store, actorId, notes = () => []) {
+  const name = live(h("bdi"), () => store.nameOf(actorId));
+  const details = live(h("span", { class: "hint clip" }), () =>
+    [standing(store, actorId), ...notes()].filter(Boolean).join(" · "),
+  );
   return [
-    avatar(actorId, displayName),
-    h("span", { class: "person grow" }, h("span", { class: "clip" }, h("bdi", null, displayName)), details),
+    personAvatar(store, actorId),
+    h("span", { class: "person grow" }, h("span", { class: "clip" }, name), details),
   ];
+}
+
+/**
+ * Whether a name holds what was typed, whatever its case, width or accents.
+ * @param {string} name
+ * @param {string} query
+ */
+export function holds(name, query) {
+  const plain = (/** @type {string} */ text) =>
+    text
+      .normalize("NFKD")
+      .replace(/[\u0300-\u036f]/g, "")
+      .toLowerCase();
+  return plain(name).includes(plain(query));
 }
 
 /**
@@ -39,57 +95,5 @@ export function personLine({ actorId, displayName }, note) {
  * @param {string} query
  */
 export function matches({ actorId, displayName }, query) {
-  return `${actorId} ${displayName}`.normalize("NFKC").toLowerCase().includes(query.normalize("NFKC").toLowerCase());
-}
-
-/**
- * A list of the server's people, narrowed by typing.
- * @param {import("../state/store.js").Store} store
- * @param {string[]} except
- * @param {(person: Person) => HTMLElement} control
- */
-export function peopleList(store, except, control) {
-  const list = h("ul", { class: "people" });
-  const empty = h("p", { class: "hint" });
-  const filter = h("input", {
-    class: "input",
-    type: "search",
-    placeholder: t("find"),
-    "aria-label": t("find"),
-    oninput: draw,
-  });
-  const show = keyedList(list, (/** @type {Person & {key: string}} */ person) => ({
-    element: h("li", null, control(person)),
-  }));
-  function draw() {
-    const all = store.people.filter((person) => !person.disabled && !except.includes(person.actorId));
-    const found = all.filter((person) => matches(person, filter.value.trim()));
-    found.sort((a, b) => a.displayName.localeCompare(b.displayName, locale));
-    show(found.map((person) => ({ ...person, key: person.actorId })));
-    empty.textContent = t(all.length > 0 ? "noMatch" : "nobody");
-    empty.hidden = found.length > 0;
-  }
-  draw();
-  void store.refreshPeople().then(draw);
-  return h("div", { class: "picker" }, filter, list, empty);
-}
-
-/**
- * The same list, with a checkbox for each person.
- * @param {import("../state/store.js").Store} store
- * @param {string[]} except
- */
-export function peoplePicker(store, except) {
-  /** @type {Set<string>} */
-  const chosen = new Set();
-  const element = peopleList(store, except, (person) => {
-    const onchange = () => chosen.delete(person.actorId) || chosen.add(person.actorId);
-    return h(
-      "label",
-      { class: "line" },
-      personLine(person),
-      h("input", { type: "checkbox", checked: chosen.has(person.actorId), onchange }),
-    );
-  });
-  return { element, chosen };
+  return holds(`${actorId} ${displayName}`, query);
 }

@@ -1,24 +1,12 @@
 // The parts that settings pages are made of.
 
 import { errorText, t as common } from "../i18n/common.js";
-import { locale, translator } from "../i18n/index.js";
+import { locale } from "../i18n/index.js";
 import { button, confirmDialog, field, fill, h, openDialog, report, toast, uniqueId } from "../ui/dom.js";
+import { follow } from "../ui/live.js";
+import { t } from "./strings.js";
 
 /** @typedef {import("../ui/dom.js").Children} Children */
-
-const t = translator({
-  en: { copy: "Copy", copied: "Copied.", selected: "Selected. Copy it with your keyboard or menu." },
-  ja: {
-    copy: "コピー",
-    copied: "コピーしました。",
-    selected: "選択しました。キーボードかメニューでコピーしてください。",
-  },
-  ru: {
-    copy: "Копировать",
-    copied: "Скопировано.",
-    selected: "Выделено. Скопируйте с клавиатуры или из меню.",
-  },
-});
 
 /**
  * @param {string} title
@@ -34,26 +22,38 @@ export function hint(text) {
 }
 
 /**
- * Content that comes from the server. `draw` is handed a way to draw it again after a change.
+ * Content that comes from the server. It is fetched again when its page returns, and when anything
+ * changes that `draw` read before its first await, unless that would wipe a form in use. `draw` is
+ * also handed a way to draw it again after a change.
  * @param {(redraw: () => Promise<void>) => Promise<Children>} draw
  */
 export function fetched(draw) {
   const place = h("div", { class: "stack fetched", tabindex: -1 }, hint(common("loading")));
   let latest = 0;
-  async function redraw() {
+  let inUse = false;
+  for (const type of ["input", "click"]) {
+    place.addEventListener(
+      type,
+      ({ target }) => (inUse ||= target instanceof Element && Boolean(target.closest("form"))),
+      true,
+    );
+  }
+  /** @param {boolean} [unasked] */
+  async function load(unasked) {
     const turn = ++latest;
     const content = await draw(redraw).catch((error) => [
       h("p", { class: "error", role: "alert" }, errorText(error)),
       h("div", null, button(common("retry"), redraw)),
     ]);
-    if (turn !== latest) return;
+    if (turn !== latest || (unasked && inUse)) return;
+    inUse = false;
     const focused = place.contains(document.activeElement);
     fill(place, content);
     // The keyboard would otherwise start again from the top of the page.
     if (focused) place.focus({ preventScroll: true });
   }
-  redraw();
-  return place;
+  const redraw = () => load();
+  return follow(place, () => load(true));
 }
 
 /**
@@ -185,7 +185,7 @@ export function reveal({ title, label, value, note }) {
     }
   }
   const content = [field(label, input, note), button(t("copy"), copy, "primary")];
-  openDialog({ title }, h("div", { class: "stack" }, content));
+  openDialog({ title, sticky: true }, h("div", { class: "stack" }, content));
 }
 
 const dateAndTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });

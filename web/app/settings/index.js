@@ -1,7 +1,8 @@
 // The ways into settings. The app loads this module on demand.
 
-import { translator } from "../i18n/index.js";
+import { observable, pick, untracked } from "../state/observe.js";
 import { fill, h, icon, loadStyles, openDialog, uniqueId } from "../ui/dom.js";
+import { follow, live } from "../ui/live.js";
 import { accountPage } from "./account.js";
 import { botsPage } from "./admin/bots.js";
 import { invitationsPage } from "./admin/invitations.js";
@@ -10,54 +11,18 @@ import { storagePage } from "./admin/storage.js";
 import { devicesPage } from "./devices.js";
 import { notificationsPage, roomDialog } from "./notifications.js";
 import { quietPage } from "./quiet.js";
+import { t } from "./strings.js";
 import { recentPage, whyDialog } from "./why.js";
 
 /**
  * @typedef {object} Context
  * @property {import("../net/types.js").Me} me
+ * @property {import("../state/session.js").Session} session
+ * @property {import("../state/store.js").Store} store
  * @property {() => import("../net/types.js").Room[]} rooms
  * @property {() => unknown} signOut
  * @property {(me: import("../net/types.js").Me) => unknown} onMeChanged
  */
-
-const t = translator({
-  en: {
-    title: "Settings",
-    notifications: "Notifications",
-    quiet: "Quiet hours",
-    recent: "What rang",
-    account: "Account",
-    devices: "Devices",
-    invitations: "Invitations",
-    people: "People",
-    bots: "Bots",
-    storage: "Storage",
-  },
-  ja: {
-    title: "設定",
-    notifications: "通知",
-    quiet: "おやすみ時間",
-    recent: "通知の記録",
-    account: "アカウント",
-    devices: "端末",
-    invitations: "招待",
-    people: "ユーザー",
-    bots: "ボット",
-    storage: "ストレージ",
-  },
-  ru: {
-    title: "Настройки",
-    notifications: "Уведомления",
-    quiet: "Тихие часы",
-    recent: "Журнал",
-    account: "Профиль",
-    devices: "Устройства",
-    invitations: "Приглашения",
-    people: "Люди",
-    bots: "Боты",
-    storage: "Хранилище",
-  },
-});
 
 /**
  * @typedef {object} Page
@@ -80,61 +45,71 @@ const PAGES = [
   { name: t("storage"), mark: "image", draw: storagePage, admin: true },
 ];
 
-const styled = Promise.all(["settings.css", "controls.css"].map((name) => loadStyles(new URL(name, import.meta.url))));
+export const styles = Promise.all(
+  ["settings.css", "controls.css"].map((name) => loadStyles(new URL(name, import.meta.url))),
+);
 
-/** @param {Context} ctx */
-export async function openSettings(ctx) {
-  await styled;
-  // A second click may have come while this module was loading.
-  if (document.querySelector("dialog.settings[open]")) return;
-  const pages = PAGES.filter((page) => !page.admin || ctx.me.admin);
+/**
+ * @param {Context} ctx
+ * @param {Page["draw"]} [first] the page to start at
+ */
+export function openSettings(ctx, first) {
+  const chosen = observable({
+    index: Math.max(
+      0,
+      PAGES.findIndex((page) => page.draw === first),
+    ),
+  });
+  const allowed = () => pick(() => PAGES.flatMap((page, index) => (!page.admin || ctx.me.admin ? index : [])));
+  const shown = () => pick(() => (allowed().includes(chosen.index) ? chosen.index : 0));
   const panel = h("div", { class: "settings-page", role: "tabpanel", id: uniqueId(), tabindex: 0 });
-  const tabs = pages.map(({ name, mark, admin }, i) => {
-    const props = { type: "button", role: "tab", id: uniqueId(), "aria-controls": panel.id };
-    return h("button", { ...props, "data-admin": admin, onclick: () => show(i) }, icon(mark), name);
+  const tabs = PAGES.map(({ name, mark, admin }, index) => {
+    const props = { type: "button", role: "tab", id: uniqueId(), "aria-controls": panel.id, "data-admin": admin };
+    const tab = h("button", { ...props, onclick: () => choose(index) }, icon(mark), name);
+    return follow(tab, () => {
+      tab.ariaSelected = String(index === shown());
+      tab.tabIndex = index === shown() ? 0 : -1;
+    });
   });
 
-  /** @param {number} chosen */
-  function show(chosen) {
-    tabs.forEach((tab, i) => {
-      tab.ariaSelected = String(i === chosen);
-      tab.tabIndex = i === chosen ? 0 : -1;
-    });
-    panel.setAttribute("aria-labelledby", tabs[chosen].id);
-    fill(panel, pages[chosen].draw(ctx));
+  /** @type {HTMLElement[]} each page is made once, so that what was typed in it outlasts a look at another */
+  const pages = [];
+  follow(panel, () => {
+    const index = shown();
+    panel.setAttribute("aria-labelledby", tabs[index].id);
+    fill(panel, (pages[index] ??= untracked(() => PAGES[index].draw(ctx))));
     panel.scrollTop = 0;
-    tabs[chosen].focus();
+  });
+
+  /** @param {number} index */
+  function choose(index) {
+    chosen.index = index;
+    tabs[index].focus();
   }
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
-    const at = tabs.findIndex((tab) => tab === event.target);
-    const [before, after] = [at - 1, (at + 1) % tabs.length];
+    const indexes = allowed();
+    const at = indexes.indexOf(shown());
+    const [before, after] = [at - 1, (at + 1) % indexes.length];
     const to = { ArrowUp: before, ArrowLeft: before, ArrowDown: after, ArrowRight: after, Home: 0, End: -1 }[event.key];
     if (to === undefined) return;
     event.preventDefault();
-    show(to < 0 ? tabs.length - 1 : to);
+    choose(indexes.at(to) ?? 0);
   }
 
-  const list = h("div", { role: "tablist", "aria-label": t("title"), onkeydown }, tabs);
+  const list = h("div", { role: "tablist", "aria-label": t("title"), onkeydown });
+  live(list, () => allowed().map((index) => tabs[index]));
   openDialog({ title: t("title"), wide: true, class: "settings" }, list, panel);
-  show(0);
-}
-
-/**
- * @param {Context} _ctx
- * @param {import("../net/types.js").Room} room
- */
-export async function openRoomNotifications(_ctx, room) {
-  await styled;
-  roomDialog(room);
+  choose(shown());
 }
 
 /**
  * @param {Context} ctx
- * @param {import("../net/types.js").RoomEvent} message
+ * @param {string} roomId
  */
-export async function openWhy(ctx, message) {
-  await styled;
-  whyDialog(ctx, message);
+export function openRoomNotifications(ctx, roomId) {
+  roomDialog(ctx.store, roomId);
 }
+
+export { whyDialog as openWhy };

@@ -3,13 +3,15 @@
 import { isolate, translator } from "../i18n/index.js";
 import { api, path } from "../net/http.js";
 import { roomAvatar } from "../rooms/people.js";
-import { button, field, openDialog } from "../ui/dom.js";
+import { pick } from "../state/observe.js";
+import { button, field, h, openDialog } from "../ui/dom.js";
+import { live } from "../ui/live.js";
 import { entries, entry, fetched, hint, saver, section, select, toggle } from "./controls.js";
 import { delivery } from "./delivery.js";
 import { levelName, levelPicker, LEVELS } from "./levels.js";
 import { whatIf } from "./whatif.js";
 
-/** @typedef {import("../net/types.js").Room} Room */
+/** @typedef {import("../state/store.js").Store} Store */
 
 const t = translator({
   en: {
@@ -65,25 +67,36 @@ export function notificationsPage(ctx) {
       await api.patch("/device", { level });
       preview.refresh();
     });
-    const rooms = ctx.rooms().map((room) =>
-      entry(
-        { lead: roomAvatar(room), title: room.name, detail: null },
-        button(t("change"), () => roomDialog(room), "small"),
-      ),
-    );
     return [
       preview.beside(picker, hint(t("kept"))),
       delivery(ctx),
-      section(t("rooms"), hint(t("strictest")), entries(rooms, t("noRooms"))),
+      section(t("rooms"), hint(t("strictest")), roomEntries(ctx.store)),
     ];
   });
 }
 
-/** @param {Room} listed */
-export function roomDialog(listed) {
-  const roomPath = path`/rooms/${listed.roomId}`;
+/** @param {Store} store */
+function roomEntries(store) {
+  return live(h("div"), () => {
+    const rooms = pick(() => store.rooms.map(({ roomId, name }) => ({ roomId, name }))).map(({ roomId, name }) =>
+      entry(
+        { lead: roomAvatar(store, roomId), title: name, detail: null },
+        button(t("change"), () => roomDialog(store, roomId), "small"),
+      ),
+    );
+    return entries(rooms, t("noRooms"));
+  });
+}
+
+/**
+ * @param {Store} store
+ * @param {string} roomId
+ */
+export function roomDialog(store, roomId) {
+  const roomPath = path`/rooms/${roomId}`;
   const choicePath = `${roomPath}/notifications`;
   const content = fetched(async () => {
+    const owner = pick(() => store.room(roomId)?.role === "owner");
     const [room, choice] = await Promise.all([api.get(roomPath), api.get(choicePath)]);
     const preview = whatIf(room);
     const picker = levelPicker(t("member"), choice.level, async (level) => {
@@ -98,10 +111,10 @@ export function roomDialog(listed) {
       await api.patch(roomPath, { maxLevel });
       preview.refresh();
     });
-    return [preview.beside(picker), mentions, room.role === "owner" && limit];
+    return [preview.beside(picker), mentions, owner && limit];
   });
-  const title = t("roomTitle", { room: isolate(listed.name) });
-  openDialog({ title, class: "room-notifications" }, content);
+  const title = () => t("roomTitle", { room: isolate(store.room(roomId)?.name ?? "") });
+  openDialog({ title, class: "room-notifications", while: () => store.room(roomId) }, content);
 }
 
 /**

@@ -3,13 +3,17 @@
 import { Conversation } from "../conversation/index.js";
 import { spoken } from "../conversation/summary.js";
 import { noteExpiry } from "../entry/index.js";
+import "../i18n/reasons.js";
 import { path, root } from "../net/http.js";
 import { closeRoomNotifications, showNotice, startPush, stopPush } from "../push/index.js";
-import { openNewConversation } from "../rooms/create.js";
 import { forgetAccount, isLeaving, rememberedAccount } from "../state/account.js";
-import { batched } from "../state/channel.js";
+import { pick, untracked, update, watch } from "../state/observe.js";
 import { button, confirmDialog, fill, h, report, toast } from "../ui/dom.js";
-import { slot } from "../ui/redraw.js";
+import { go, leave, place, topOverlay } from "../ui/history.js";
+import { lazy } from "../ui/lazy.js";
+import { live } from "../ui/live.js";
+import { followKeyboard } from "../ui/viewport.js";
+import { showUnread } from "./badge.js";
 import { Sidebar } from "./sidebar.js";
 import { t } from "./strings.js";
 
@@ -18,15 +22,11 @@ import { t } from "./strings.js";
 export class App {
   /** @type {Conversation | undefined} */
   #conversation;
-  /** @type {number | undefined} the message to show once the room is open */
-  #target;
   #ended = false;
   #sidebar;
   #main = h("main", { class: "main" });
-  #banner = h("p", { class: "banner", role: "status" });
   #announcer = h("div", { class: "visually-hidden", role: "log", "aria-live": "polite" });
   #welcome = h("div", { class: "welcome" });
-  #element = h("div", { class: "app" });
 
   /** @param {import("../state/session.js").Session} session */
   constructor(session) {
@@ -35,7 +35,11 @@ export class App {
     this.outbox = session.outbox;
     /** What the settings and push modules are given. */
     this.context = {
-      me: session.me,
+      session,
+      store: session.store,
+      get me() {
+        return session.me;
+      },
       rooms: () => this.store.rooms,
       people: () => this.store.people,
       signOut: () => this.#signOut().catch(report),
@@ -46,53 +50,68 @@ export class App {
   }
 
   start() {
-    const { store, outbox, connection } = this.session;
-    this.#main.append(this.#welcome);
-    fill(this.#element, this.#banner, this.#sidebar.element, this.#main, this.#announcer);
-    document.body.prepend(this.#element);
+    const { store, connection } = this.session;
+    const banner = live(
+      h("p", { class: "banner", role: "status" }),
+      () => connection.state === "offline" && t("offline"),
+    );
+    const element = h("div", { class: "app" }, banner, this.#sidebar.element, this.#main, this.#announcer);
+    live(this.#welcome, () => this.#greeting());
+    document.body.prepend(element);
+    followKeyboard();
 
-    store.changed.on(this.redraw);
-    outbox.changed.on(this.redraw);
+    watch(() => (element.dataset.connection = connection.state));
+    watch(() => this.#correctAddress());
+    watch(() => {
+      const roomId = pick(() => this.#addressed()?.roomId);
+      element.dataset.view = roomId ? "room" : "list";
+      untracked(() => this.#show(roomId));
+    });
+    watch(() => store.listed && void showUnread(pick(() => store.list.unread)));
     store.arrived.on((message) => this.#announce(message));
     connection.changed.on(() => connection.state === "ended" && this.#end());
-    // Until it is online, the app cannot know whose cookie the push calls would carry.
     const stopWaiting = connection.changed.on(() => {
       if (connection.state !== "online") return;
       stopWaiting();
-      startPush(this.context);
+      this.#welcomed();
     });
-    for (const type of ["popstate", "focus"]) addEventListener(type, this.redraw);
-    document.addEventListener("visibilitychange", this.redraw);
     document.addEventListener("keydown", (event) => this.#shortcut(event));
     // A file dropped beside the conversation would otherwise replace the page.
     for (const type of /** @type {const} */ (["dragover", "drop"])) {
       addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
     }
-    // "Today" ends, and a page in a frame is not told when the one around it gains the focus.
-    setInterval(this.redraw, 5000);
-    this.#draw();
   }
 
-  redraw = batched(() => this.#draw());
+  /** Starts what must wait until the server has said whose cookie this is. */
+  #welcomed() {
+    startPush(this.context);
+  }
 
   /**
-   * Shows a room, or the list alone.
+   * Shows a room, or the list alone, and closes every overlay.
    * @param {string} [roomId]
-   * @param {number} [seq] a message to jump to
+   * @param {import("../conversation/timeline.js").Target} [target] a message to jump to
    */
-  open(roomId, seq) {
-    this.#target = seq;
-    this.#go(roomId ? path`rooms/${roomId}` : "");
+  open(roomId, target) {
+    go(roomId ? path`rooms/${roomId}` : "");
+    // The room is opened here and now, since drawing it first would mark its first unread messages as read.
+    this.#show(this.#addressed()?.roomId);
+    if (target) this.#conversation?.timeline.jumpTo(target);
+    update();
     if (!roomId) this.#sidebar.focus();
-    else if (!seq) this.#conversation?.focus();
+    else if (!target) this.#conversation?.focus();
   }
 
-  /**
-   * Opens one of the screens that are loaded on demand.
-   * @param {(settings: typeof import("../settings/index.js")) => unknown} show
-   */
+  /** @param {(settings: typeof import("../settings/index.js")) => unknown} show */
   settings(show) {
-    import("../settings/index.js").then(show).catch(report);
+    void lazy(() => import("../settings/index.js"), show);
+  }
+
+  newConversation() {
+    void lazy(
+      () => import("../rooms/create.js"),
+      (module) => module.openNewConversation(this),
+    );
   }
 
   /**
@@ -100,67 +119,49 @@ export class App {
    * @param {string | null} roomId null for the newest unread room
    */
   async #openNotified(roomId) {
-    if (!roomId || !this.store.room(roomId)) await this.store.refresh();
+    if (!roomId || !this.store.room(roomId)) await this.store.refresh(roomId ?? undefined);
     if (roomId) this.open(roomId);
-    else this.#go("#unread");
+    else go("#unread");
   }
 
-  /** @param {string} address */
-  #go(address) {
-    const url = new URL(address, root);
-    if (url.href !== location.href) history.pushState(null, "", url);
-    this.#draw();
-  }
-
-  /** The room that the address names, once a notification's "#unread" has been resolved. */
+  /** The room that the address names: null if it is not this person's, and undefined if none or not yet known. */
   #addressed() {
+    const roomId = addressedId();
+    return roomId ? this.store.list.find(roomId) : undefined;
+  }
+
+  /** Resolves a notification's "#unread", and leaves the address of a room that has gone. */
+  #correctAddress() {
     const { store } = this;
-    if (location.hash === "#unread" && store.listed) {
+    if (new URL(place.href).hash === "#unread" && store.listed) {
       const unread = store.rooms.find((room) => room.unread > 0);
-      history.replaceState(null, "", new URL(unread ? path`rooms/${unread.roomId}` : "", root));
+      go(unread ? path`rooms/${unread.roomId}` : "", { replace: true });
+    } else if (this.#addressed() === null) {
+      // A room that was in the list leaves a notice of its own.
+      if (!store.list.departures.some(({ roomId }) => roomId === addressedId())) toast(t("roomGone"));
+      go("", { replace: true });
     }
-    const segment = location.pathname.slice(root.pathname.length).match(/^rooms\/(.+)/)?.[1];
-    const room = store.rooms.find(({ roomId }) => encodeURIComponent(roomId) === segment);
-    if (segment && !room && store.listed) {
-      history.replaceState(null, "", root);
-      toast(t("roomGone"));
-    }
-    return room;
   }
 
-  #draw() {
-    const { store, connection } = this.session;
-    const room = this.#addressed();
-    this.#element.dataset.view = room ? "room" : "list";
-    this.#element.dataset.connection = connection.state;
-    this.#showBanner(connection.state === "offline");
-    this.#showWelcome(store.listed && store.rooms.length === 0);
-    if (room?.roomId !== this.#conversation?.roomId) this.#show(room);
-    if (this.#target) this.#conversation?.jumpTo(this.#target);
-    this.#target = undefined;
-    if (room) this.#conversation?.draw(room);
-    this.#sidebar.draw(room?.roomId);
-    const unread = store.rooms.reduce((sum, one) => sum + one.unread, 0);
-    document.title = unread > 0 ? `(${unread}) Hagaki` : "Hagaki";
-  }
-
-  /** @param {import("../net/types.js").Room | undefined} room */
-  #show(room) {
+  /** @param {string | undefined} roomId */
+  #show(roomId) {
+    if (roomId === this.#conversation?.roomId && this.#main.firstChild) return;
     this.#conversation?.close();
-    this.store.setOpen(room?.roomId);
-    this.#conversation = room && new Conversation(this, room.roomId);
+    this.store.openId = roomId;
+    this.#conversation = roomId ? new Conversation(this, roomId) : undefined;
     fill(this.#main, this.#conversation?.element ?? this.#welcome);
     fill(this.#announcer);
-    if (room) void closeRoomNotifications(room.roomId);
+    if (roomId) void closeRoomNotifications(roomId);
   }
 
-  #showBanner = slot(this.#banner, (/** @type {boolean} */ offline) => offline && t("offline"));
-
-  #showWelcome = slot(this.#welcome, (/** @type {boolean} */ first) => [
-    h("div", { class: "welcome-card", "aria-hidden": "true" }),
-    h("p", null, t(first ? "noRooms" : "choose")),
-    first && button(t("start"), () => openNewConversation(this), "primary"),
-  ]);
+  #greeting() {
+    const first = pick(() => this.store.listed && this.store.rooms.length === 0);
+    return [
+      h("div", { class: "welcome-card", "aria-hidden": "true" }),
+      h("p", null, t(first ? "noRooms" : "choose")),
+      first && button(t("start"), () => this.newConversation(), "primary"),
+    ];
+  }
 
   /** @param {RoomEvent} message */
   #announce(message) {
@@ -176,7 +177,7 @@ export class App {
 
   /** @param {KeyboardEvent} event */
   #shortcut(event) {
-    if (document.querySelector("dialog[open]")) return;
+    if (topOverlay()) return;
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (event.altKey && step) {
       const { rooms } = this.store;
@@ -202,11 +203,16 @@ export class App {
   async #end() {
     if (this.#ended) return;
     this.#ended = true;
-    if (isLeaving()) history.replaceState(null, "", root);
-    else if (rememberedAccount()) noteExpiry();
+    const chosen = isLeaving();
+    if (!chosen && rememberedAccount()) noteExpiry();
     // Another tab may have deleted the database already.
     await Promise.allSettled([this.session.close(), stopPush()]);
     forgetAccount();
-    location.reload();
+    await leave(chosen ? "" : undefined);
   }
+}
+
+function addressedId() {
+  const segment = new URL(place.href).pathname.slice(root.pathname.length).match(/^rooms\/([\w-]+)/);
+  return segment?.[1];
 }

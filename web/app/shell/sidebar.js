@@ -1,35 +1,37 @@
 // The room list, with search above it and the person's own corner below.
 
-import { summary } from "../conversation/summary.js";
+import { byline, summary } from "../conversation/summary.js";
 import { isolate } from "../i18n/index.js";
 import { path } from "../net/http.js";
-import { openNewConversation } from "../rooms/create.js";
-import { badgeCount, roomAvatar } from "../rooms/people.js";
-import { avatar, button, h, icon, iconButton } from "../ui/dom.js";
+import { badgeCount, personAvatar, roomAvatar } from "../rooms/people.js";
+import { pick } from "../state/observe.js";
+import { button, h, icon, iconButton } from "../ui/dom.js";
 import { moveFocus } from "../ui/input.js";
-import { keyedList, slot } from "../ui/redraw.js";
+import { follow, live, liveList } from "../ui/live.js";
 import { brief } from "../ui/time.js";
 import { Search } from "./search.js";
 import { t } from "./strings.js";
 import { openUnsent, strandedEntries } from "./unsent.js";
 
 /** @typedef {import("../net/types.js").Room} Room */
-/** @typedef {{key: string, room: Room, open: boolean}} Line */
+/** @typedef {import("./app.js").App} App */
 
 export class Sidebar {
   #app;
-  #list = h("ul", { class: "rooms" });
-  #notes = h("div", { class: "sidebar-notes" });
-  #me = h("span", { class: "row grow" });
   /** @type {string | undefined} */
   #lastOpen;
 
-  /** @param {import("./app.js").App} app */
+  /** @param {App} app */
   constructor(app) {
+    const { store } = app;
     this.#app = app;
     this.search = new Search(app);
     const openSettings = () => app.settings((settings) => settings.openSettings(app.context));
     const onkeydown = (/** @type {KeyboardEvent} */ event) => moveFocus(event, this.#links());
+    const rooms = h("div", null, this.#notes(), this.#rooms(), this.#below());
+    follow(rooms, () => (rooms.hidden = Boolean(this.search.query)));
+    follow(rooms, () => (this.#lastOpen = store.openId ?? this.#lastOpen));
+    const name = live(h("bdi", { class: "clip" }), () => store.me.displayName);
     this.element = h(
       "nav",
       { class: "sidebar", "aria-label": t("rooms") },
@@ -38,16 +40,17 @@ export class Sidebar {
         { class: "bar" },
         h("img", { src: "icons/icon.svg", alt: "", width: 30, height: 30 }),
         h("h1", { class: "grow" }, "Hagaki"),
-        iconButton("plus", t("new"), () => openNewConversation(app)),
+        iconButton("plus", t("new"), () => app.newConversation()),
       ),
       this.search.field,
-      h("div", { class: "sidebar-body", onkeydown }, this.#list, this.#notes, this.search.results),
-      h("footer", { class: "bar" }, this.#me, iconButton("settings", t("settings"), openSettings)),
+      h("div", { class: "sidebar-body", onkeydown }, rooms, this.search.results),
+      h(
+        "footer",
+        { class: "bar" },
+        h("span", { class: "row grow" }, personAvatar(store, store.me.actorId), name),
+        iconButton("settings", t("settings"), openSettings),
+      ),
     );
-  }
-
-  #links() {
-    return [...this.element.querySelectorAll("a")].filter((link) => link.offsetParent);
   }
 
   /** Gives the focus back to the room that was just left. */
@@ -57,83 +60,117 @@ export class Sidebar {
       ?.focus();
   }
 
-  /** @param {string | undefined} openId */
-  draw(openId) {
-    const { store } = this.#app;
-    this.#lastOpen = openId ?? this.#lastOpen;
-    this.#list.hidden = this.#notes.hidden = this.search.active;
-    this.#showRooms(store.rooms.map((room) => ({ key: room.roomId, room, open: room.roomId === openId })));
-    this.#showNotes({ empty: store.listed && store.rooms.length === 0, stranded: strandedEntries(this.#app).length });
-    this.#showMe(store.me);
+  #links() {
+    return [...this.element.querySelectorAll("a")].filter((link) => link.offsetParent);
   }
 
-  #showRooms = keyedList(this.#list, (/** @type {Line} */ { key }) => roomLine(this.#app, key));
+  /** What stays above the rooms until it is dealt with. */
+  #notes() {
+    const { store } = this.#app;
+    const departures = liveList(
+      h("div", { role: "status", "aria-atomic": "false" }),
+      () => store.notices,
+      (notice) => departureNote(store, notice),
+      (notice) => notice.roomId,
+    );
+    return h("div", null, departures);
+  }
 
-  #showNotes = slot(this.#notes, (/** @type {{empty: boolean, stranded: number}} */ { empty, stranded }) => [
-    empty && h("p", { class: "hint" }, t("emptyList")),
-    stranded > 0 && button(t("stranded", { count: stranded }), () => openUnsent(this.#app), "danger small"),
-  ]);
+  #rooms() {
+    return liveList(
+      h("ul", { class: "rooms" }),
+      () => this.#app.store.rooms,
+      (room) => roomLine(this.#app, room),
+      (room) => room.roomId,
+    );
+  }
 
-  #showMe = slot(this.#me, (/** @type {import("../net/types.js").Me} */ me) => [
-    avatar(me.actorId, me.displayName),
-    h("bdi", { class: "clip" }, me.displayName),
-  ]);
+  #below() {
+    const app = this.#app;
+    const { list } = app.store;
+    return live(h("div", { class: "sidebar-notes" }), () => {
+      const count = pick(() => strandedEntries(app).length);
+      const more = button(t("more"), () => list.loadMore(), "small");
+      more.dataset.key = "more";
+      return [
+        pick(() => list.listed && list.all.length === 0) && h("p", { class: "hint" }, t("emptyList")),
+        list.next && more,
+        count > 0 && button(t("stranded", { count }), () => openUnsent(app), "danger small"),
+      ];
+    });
+  }
 }
 
 /**
- * @param {import("./app.js").App} app
- * @param {string} roomId
+ * @param {import("../state/store.js").Store} store
+ * @param {() => import("../state/rooms.js").Departure} notice
  */
-function roomLine(app, roomId) {
+function departureNote(store, notice) {
+  const words = live(h("p", { class: "grow" }), () => {
+    const { name, reason, by } = notice();
+    const known = by && (reason === "removed" || reason === "deleted");
+    return t(known ? reason : "departed", { room: isolate(name), name: isolate(store.nameOf(by ?? "")) });
+  });
+  const dismiss = iconButton("close", t("dismiss"), () => store.list.dismiss(notice().roomId));
+  return h("div", { class: "lasting row" }, words, dismiss);
+}
+
+/**
+ * @param {App} app
+ * @param {() => Room} room
+ */
+function roomLine(app, room) {
   const { store, outbox } = app;
-  const link = h("a", { class: "room", href: path`rooms/${roomId}`, "data-room": roomId });
-  link.addEventListener("click", (event) => {
+  const { roomId } = room();
+  const onclick = (/** @type {MouseEvent} */ event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     app.open(roomId);
-  });
-
-  /** @param {Room} room */
-  function describe(room) {
-    const { last } = room;
-    const entries = outbox.entries.filter((entry) => entry.roomId === roomId);
-    const own = last?.actorId === store.me.actorId;
-    const sender = last && (own ? t("you") : !room.direct && isolate(store.nameOf(last.actorId)));
-    return {
-      room: { roomId, name: room.name, peer: room.peer },
-      time: last ? brief(last.time) : "",
-      preview: last
-        ? [sender, isolate(last.sensitive && !last.deleted ? t("sensitive") : summary(last))].filter(Boolean).join(": ")
-        : "",
-      typing: store.log(roomId).typing.size > 0,
-      unread: room.unread,
-      waiting: entries.length > 0,
-      refused: entries.some((entry) => entry.refusal),
-    };
-  }
-
-  const show = slot(link, (/** @type {ReturnType<typeof describe>} */ line) => {
-    const count = badgeCount(line.unread);
-    const flag = { class: line.refused ? "error" : "hint", role: "img", "aria-label": t("unsent") };
+  };
+  const words = live(h("span", { class: "clip grow" }), () =>
+    store.log(roomId).typing.size > 0 ? t("typing") : preview(store, room()),
+  );
+  const signs = live(h("span", { class: "row" }), () => {
+    const refusals = pick(() =>
+      outbox.entries.filter((one) => one.roomId === roomId).map((one) => Boolean(one.refusal)),
+    );
+    const refused = refusals.includes(true);
+    const flag = { class: refused ? "error" : "hint", role: "img", "aria-label": t("unsent") };
+    const { unread } = room();
+    const count = badgeCount(unread);
     return [
-      roomAvatar(line.room),
-      h("span", { class: "room-name clip" }, h("bdi", null, line.room.name)),
-      h("span", { class: "room-time" }, line.time),
-      h(
-        "span",
-        { class: "room-last row" },
-        h("span", { class: "clip grow" }, line.typing ? t("typing") : line.preview),
-        line.waiting && h("span", flag, icon(line.refused ? "alert" : "clock")),
-        line.unread > 0 && h("span", { class: "badge", role: "img", "aria-label": t("unread", { count }) }, count),
-      ),
+      refusals.length > 0 && h("span", flag, icon(refused ? "alert" : "clock")),
+      unread > 0 && h("span", { class: "badge", role: "img", "aria-label": t("unread", { count }) }, count),
     ];
   });
-  return {
-    element: h("li", null, link),
-    /** @param {Line} line */
-    update({ room, open }) {
-      link.ariaCurrent = open ? "page" : null;
-      show(describe(room));
-    },
-  };
+  const link = h(
+    "a",
+    { class: "room", href: path`rooms/${roomId}`, "data-room": roomId, onclick },
+    roomAvatar(store, roomId),
+    h(
+      "span",
+      { class: "room-name clip" },
+      live(h("bdi"), () => room().name),
+    ),
+    live(h("span", { class: "room-time" }), () => {
+      const { last } = room();
+      return last && brief(store.author(last).time);
+    }),
+    h("span", { class: "room-last row" }, words, signs),
+  );
+  follow(link, () => (link.ariaCurrent = store.openId === roomId ? "page" : null));
+  return h("li", null, link);
+}
+
+/**
+ * @param {import("../state/store.js").Store} store
+ * @param {Room} room
+ */
+function preview(store, { last, direct }) {
+  if (!last) return "";
+  const byPerson = store.author(last).kind === "person";
+  const own = byPerson && last.actorId === store.me.actorId;
+  const sender = own ? t("you") : !(direct && byPerson) && isolate(byline(store, last));
+  const words = last.sensitive && !last.deleted ? t("sensitive") : summary(last);
+  return [sender, isolate(words)].filter(Boolean).join(": ");
 }

@@ -28,6 +28,10 @@ export const t = translator({
     signOutTitle: "Sign out?",
     signOutText: "This browser holds messages or drafts that have not been sent. Signing out deletes them.",
     signOutAnyway: "Delete and sign out",
+    removed: "{name} removed you from “{room}”.",
+    deleted: "{name} deleted “{room}” with all its messages.",
+    departed: "You are no longer in “{room}”.",
+    dismiss: "Dismiss",
   },
   ja: {
     rooms: "ルーム",
@@ -56,6 +60,10 @@ export const t = translator({
     signOutTitle: "サインアウトしますか？",
     signOutText: "このブラウザには未送信のメッセージや下書きがあります。サインアウトすると削除されます。",
     signOutAnyway: "削除してサインアウト",
+    removed: "{name} があなたを「{room}」から外しました。",
+    deleted: "{name} が「{room}」をすべてのメッセージとともに削除しました。",
+    departed: "「{room}」には参加していません。",
+    dismiss: "閉じる",
   },
   ru: {
     rooms: "Комнаты",
@@ -84,5 +92,9 @@ export const t = translator({
     signOutTitle: "Выйти?",
     signOutText: "В этом браузере есть неотправленные сообщения или черновики. При выходе они будут удалены.",
     signOutAnyway: "Удалить и выйти",
+    removed: "{name} исключает вас из комнаты «{room}».",
+    deleted: "{name} удаляет комнату «{room}» со всеми сообщениями.",
+    departed: "Вы больше не состоите в комнате «{room}».",
+    dismiss: "Скрыть",
   },
 });

@@ -6,7 +6,7 @@ import { t } from "./strings.js";
 
 /** @param {import("./app.js").App} app */
 export function strandedEntries({ store, outbox }) {
-  return outbox.entries.filter((entry) => entry.refusal && store.listed && !store.room(entry.roomId));
+  return outbox.entries.filter((entry) => entry.refusal && store.list.find(entry.roomId) === null);
 }
 
 /** @param {import("./app.js").App} app */

@@ -1,10 +1,12 @@
 // The end of one room's log, and the cursor from which it resumes.
 
 import { Channel } from "./channel.js";
-import { applyEvent } from "./messages.js";
+import { amend, applyEvent } from "./messages.js";
+import { ObservableMap, observable } from "./observe.js";
 
 /** @typedef {import("../net/types.js").RoomEvent} RoomEvent */
 /** @typedef {import("../net/socket.js").Frame} Frame */
+/** @typedef {import("./messages.js").Change} Change */
 /** @typedef {{actorId: string, delivered: number, read: number}} Receipt */
 /** @typedef {Pick<RoomLog, "epoch" | "through" | "throughId" | "messages" | "more" | "receipts">} Snapshot */
 
@@ -27,8 +29,13 @@ export class RoomLog {
   recent = [];
   /** @type {string[]} */
   present = [];
-  /** @type {Map<string, ReturnType<typeof setTimeout>>} */
-  typing = new Map();
+  /** @type {ObservableMap<string, ReturnType<typeof setTimeout>>} */
+  typing = new ObservableMap();
+  /** @type {import("../net/types.js").Member[]} */
+  members = [];
+  /** How often the members may have changed, and at which count they were last asked for. */
+  memberChanges = 0;
+  membersAsked = 0;
   /** The receipts that this socket has sent. */
   reported = { delivered: 0, read: 0 };
 
@@ -37,6 +44,9 @@ export class RoomLog {
   /** Says that what was held before is void. */
   wasReset = new Channel();
 
+  /** @type {ObservableMap<string, Change>} the last edit or the deletion of each message, since the page opened */
+  #changes = new ObservableMap();
+
   /**
    * @param {string} roomId
    * @param {Snapshot} [snapshot]
@@ -44,6 +54,7 @@ export class RoomLog {
   constructor(roomId, snapshot) {
     this.roomId = roomId;
     Object.assign(this, snapshot);
+    observable(this);
   }
 
   /** @returns {Snapshot} */
@@ -58,6 +69,13 @@ export class RoomLog {
     return epoch ? { type: "resume", roomId, epoch, after: through, afterId: throughId } : { type: "join", roomId };
   }
 
+  /** @param {Receipt[]} receipts */
+  join(receipts) {
+    this.live = true;
+    this.receipts = receipts;
+    this.memberChanges++;
+  }
+
   /** Forgets what only a socket can know. */
   pause() {
     this.live = false;
@@ -68,6 +86,11 @@ export class RoomLog {
   /** @param {Frame} frame a `history` frame with `reset` */
   reset({ epoch, through, throughId, messages, more }) {
     Object.assign(this, { epoch, through, throughId, messages, more, recent: [] });
+    // Later edits may have been missed, but a deletion is final.
+    for (const [target, { type }] of this.#changes) if (type === "edit") this.#changes.delete(target);
+    for (const { messageId: target, actorId, deleted, edited, text } of this.messages) {
+      if (deleted || edited) this.#changes.set(target, { type: deleted ? "delete" : "edit", target, actorId, text });
+    }
     this.wasReset.emit();
   }
 
@@ -85,8 +108,19 @@ export class RoomLog {
     this.more ||= messages.length > KEPT_MESSAGES;
     this.messages = messages.slice(-KEPT_MESSAGES);
     if (this.recent.push(event) > KEPT_EVENTS) this.recent.shift();
+    if (event.type === "edit" || event.type === "delete") this.#changes.set(event.target ?? "", event);
+    if (event.type === "member") this.memberChanges++;
     this.applied.emit(event);
     return "applied";
+  }
+
+  /**
+   * A message with the edit or deletion that may have followed its reading.
+   * @param {RoomEvent} message
+   */
+  current(message) {
+    const change = this.#changes.get(message.messageId);
+    return change ? amend(message, change) : message;
   }
 
   /**
@@ -99,12 +133,15 @@ export class RoomLog {
     return epoch === this.epoch && missed.length >= this.through - through ? missed : undefined;
   }
 
-  /** @param {Frame} frame a `receipt` frame */
-  noteReceipt({ actorId, state, seq }) {
-    let receipt = this.receipts.find((one) => one.actorId === actorId);
-    if (!receipt) this.receipts.push((receipt = { actorId, delivered: 0, read: 0 }));
-    receipt.delivered = Math.max(receipt.delivered, seq);
-    if (state === "read") receipt.read = Math.max(receipt.read, seq);
+  /** @param {Frame} frame a `receipt` frame, which in a crowded room gathers many people's */
+  noteReceipts({ actorId, state, seq, gathered = [] }) {
+    const all = new Map(this.receipts.map((receipt) => [receipt.actorId, receipt]));
+    for (const told of [{ actorId, delivered: seq, read: state === "read" ? seq : 0 }, ...gathered]) {
+      const { delivered = 0, read = 0 } = all.get(told.actorId) ?? {};
+      const marks = { delivered: Math.max(delivered, told.delivered), read: Math.max(read, told.read) };
+      all.set(told.actorId, { actorId: told.actorId, ...marks });
+    }
+    this.receipts = [...all.values()];
   }
 
   /**

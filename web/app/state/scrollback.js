@@ -2,8 +2,8 @@
 // long room costs no more to draw than a new one.
 
 import { ApiError, api, path } from "../net/http.js";
-import { Channel } from "./channel.js";
-import { amend, applyEvent } from "./messages.js";
+import { applyEvent } from "./messages.js";
+import { ObservableMap, observable } from "./observe.js";
 
 /** @typedef {import("../net/types.js").RoomEvent} RoomEvent */
 /** @typedef {{messages: RoomEvent[], more: boolean, newer: boolean, epoch: string, through: number}} Page */
@@ -19,10 +19,11 @@ export class Scrollback {
   newer = false;
   /** Whether the reader is at the newest message, so that the oldest may go as new ones come. */
   following = true;
-  changed = new Channel();
 
-  /** @type {Map<string, RoomEvent | null | undefined>} quoted messages: null if gone, undefined if asked for */
-  #quotes = new Map();
+  /** @type {ObservableMap<string, RoomEvent | null>} quoted messages that were fetched; null if gone */
+  #quotes = new ObservableMap();
+  /** @type {Map<string, RoomEvent | undefined>} those last seen in the window; undefined if asked for */
+  #met = new Map();
   #log;
   #get;
   #stops;
@@ -34,10 +35,12 @@ export class Scrollback {
   constructor(log, get = api.get) {
     this.#log = log;
     this.#get = get;
+    observable(this);
     this.#stops = [
       log.applied.on((event) => this.#apply(event)),
       log.wasReset.on(() => {
         this.#quotes.clear();
+        this.#met.clear();
         this.showLatest();
       }),
     ];
@@ -53,18 +56,19 @@ export class Scrollback {
   }
 
   async loadOlder() {
-    const before = this.messages[0].seq;
+    const first = this.messages[0];
+    const before = first?.seq ?? this.#log.through + 1;
     const page = this.#current(await this.#fetch({ before }));
-    if (this.messages[0]?.seq !== before) return;
+    if (this.messages[0]?.seq !== first?.seq) return;
     const earlier = page.messages.filter((message) => message.seq < before);
     const all = [...earlier, ...this.messages];
     this.#show(all.slice(0, MOST), page.more, this.newer || all.length > MOST);
   }
 
   async loadNewer() {
-    const after = this.messages.at(-1)?.seq;
+    const after = this.messages.at(-1)?.seq ?? 0;
     const page = this.#current(await this.#fetch({ after }));
-    if (this.messages.at(-1)?.seq !== after) return;
+    if ((this.messages.at(-1)?.seq ?? 0) !== after) return;
     const all = [...this.messages, ...page.messages];
     this.#show(all.slice(-MOST), this.older || all.length > MOST, page.newer);
   }
@@ -74,7 +78,7 @@ export class Scrollback {
    * @param {number} seq
    */
   async reach(seq) {
-    const before = this.older && seq < this.messages[0].seq;
+    const before = this.older && seq < (this.messages[0]?.seq ?? Infinity);
     const beyond = this.newer && seq > (this.messages.at(-1)?.seq ?? 0);
     if (this.#log.epoch && !before && !beyond) return;
     const page = this.#current(await this.#fetch({ after: Math.max(0, seq - PAGE / 2) }));
@@ -87,20 +91,19 @@ export class Scrollback {
    */
   quoted(messageId) {
     const shown = this.messages.find((message) => message.messageId === messageId);
-    if (shown) this.#quotes.set(messageId, shown);
-    else if (!this.#quotes.has(messageId) && this.#log.live) void this.#fetchQuote(messageId);
-    return this.#quotes.get(messageId);
+    if (shown) this.#met.set(messageId, shown);
+    else if (!this.#met.has(messageId) && this.#log.live) void this.#fetchQuote(messageId);
+    const known = this.#met.get(messageId) ?? this.#quotes.get(messageId);
+    return known && this.#log.current(known);
   }
 
   /** @param {string} messageId */
   async #fetchQuote(messageId) {
-    this.#quotes.set(messageId, undefined);
+    this.#met.set(messageId, undefined);
     try {
-      const message = await this.#get(path`/rooms/${this.#log.roomId}/messages/${messageId}`);
-      this.#quotes.set(messageId, this.#log.recent.reduce(amend, message));
-      this.changed.emit();
+      this.#quotes.set(messageId, await this.#get(path`/rooms/${this.#log.roomId}/messages/${messageId}`));
     } catch (error) {
-      if (error instanceof ApiError && error.retryable) this.#quotes.delete(messageId);
+      if (error instanceof ApiError && error.retryable) this.#met.delete(messageId);
       else this.#quotes.set(messageId, null);
     }
   }
@@ -126,8 +129,6 @@ export class Scrollback {
 
   /** @param {RoomEvent} event */
   #apply(event) {
-    const quote = this.#quotes.get(event.target ?? "");
-    if (quote) this.#quotes.set(quote.messageId, amend(quote, event));
     const all = applyEvent(this.messages, event, !this.newer);
     if (all.length <= MOST) this.#show(all, this.older, this.newer);
     else if (this.following) this.#show(all.slice(-MOST), true, false);
@@ -141,6 +142,5 @@ export class Scrollback {
    */
   #show(messages, older, newer) {
     Object.assign(this, { messages, older, newer });
-    this.changed.emit();
   }
 }

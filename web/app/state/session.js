@@ -1,9 +1,10 @@
 // Joins one account's storage, socket, store and outbox, and ends them together.
 
-import { ApiError, api, mediaURL, path } from "../net/http.js";
+import { ApiError, api, mediaURL, path, root } from "../net/http.js";
 import { Connection } from "../net/socket.js";
 import { upload } from "../net/upload.js";
 import { forgetDevice, isLeaving, rememberAccount, rememberedAccount, setLeaving } from "./account.js";
+import { ObservableMap, observable } from "./observe.js";
 import { Outbox } from "./outbox.js";
 import { openStorage } from "./storage.js";
 import { Store } from "./store.js";
@@ -29,8 +30,8 @@ export function findSession() {
 }
 
 export class Session {
-  /** @type {Map<string, string[]>} what the server took out of the photos sent from here, by reference */
-  removed = new Map();
+  /** @type {ObservableMap<string, string[]>} what the server took out of the photos sent from here, by reference */
+  removed = new ObservableMap();
 
   /**
    * Opens from local data alone, and connects afterwards.
@@ -38,7 +39,7 @@ export class Session {
    */
   static async open(me) {
     const session = new Session(me, await openStorage(me.actorId));
-    session.removed = new Map(await session.storage.get("cache", "removed"));
+    session.removed.replace((await session.storage.get("cache", "removed")) ?? []);
     await Promise.all([session.store.restore(), session.outbox.reload()]);
     session.connection.wake();
     return session;
@@ -49,12 +50,15 @@ export class Session {
    * @param {import("./storage.js").Storage} storage
    */
   constructor(me, storage) {
-    this.me = me;
     this.storage = storage;
     const connection = (this.connection = new Connection(() => this.#admit()));
     this.store = new Store(me, connection, storage);
-    this.outbox = new Outbox({ storage, connection, upload, deviceId: () => me.deviceId, locks: navigator.locks });
+    this.outbox = new Outbox({ storage, connection, upload, deviceId: () => this.me.deviceId, locks: navigator.locks });
+    observable(Object.assign(this.outbox, { progress: new ObservableMap() }));
 
+    connection.frames.on(({ type, actorId }) => {
+      if (type === "person" && actorId === this.me.actorId) this.#admit().catch(() => {});
+    });
     this.store.advanced.on(({ roomId, through }) => this.outbox.settle(roomId, through));
     this.outbox.uploaded.on((photo) => this.#noteUpload(photo));
     // The server sweeps up whatever this misses.
@@ -67,10 +71,14 @@ export class Session {
     document.addEventListener("visibilitychange", () => document.hidden || connection.wake());
   }
 
+  get me() {
+    return this.store.me;
+  }
+
   /** @param {Me} me */
   setMe(me) {
-    rememberAccount(Object.assign(this.me, me));
-    this.store.changed.emit();
+    rememberAccount(me);
+    this.store.me = me;
   }
 
   /** The cookie may have become another person's since the last socket. */
@@ -114,8 +122,10 @@ export class Session {
    */
   async close() {
     this.connection.stop();
+    await Promise.allSettled([navigator.clearAppBadge?.(), globalThis.caches?.delete(`hagaki-unread ${root.href}`)]);
     if (!isLeaving()) return this.storage.clearCache();
     forgetDevice(this.me.actorId);
+    await globalThis.caches?.delete(`hagaki-share ${root.href}`).catch(() => {});
     await this.storage.wipe();
   }
 }

@@ -1,12 +1,21 @@
 // Builds elements. Strings only ever become text nodes, so users' text stays text.
 
 import { errorText, t } from "../i18n/common.js";
+import { enterOverlay, topOverlay } from "./history.js";
 import { icon } from "./icons.js";
+import { fill, follow, live } from "./live.js";
 
-export { icon };
+export { fill, icon };
 
-/** @typedef {Node | string | false | null | undefined} Child */
-/** @typedef {Child | Child[]} Children */
+/** @typedef {import("./live.js").Child} Child */
+/** @typedef {import("./live.js").Children} Children */
+/** @typedef {string | (() => string)} Words fixed, or following the state that they read */
+
+/**
+ * @typedef {object} Overlay
+ * @property {() => unknown} [while] it closes once this is falsy, as when what it is about has gone
+ * @property {boolean} [sticky] a click beside it does not close it
+ */
 
 /**
  * Makes an element. In `props`, `onclick` and its kin add listeners, `style` is an object of CSS
@@ -34,15 +43,6 @@ export function h(tag, props, ...children) {
   }
   fill(element, ...children);
   return element;
-}
-
-/**
- * Replaces an element's children, leaving out those that are absent.
- * @param {Element} element
- * @param {...Children} children
- */
-export function fill(element, ...children) {
-  element.replaceChildren(.../** @type {(Node | string)[]} */ (children.flat().filter(Boolean)));
 }
 
 /**
@@ -128,30 +128,46 @@ export function avatar(id, name) {
 }
 
 /**
- * Shows a dialog as modal, and removes it once it closes.
+ * Shows a dialog as modal, with an entry in the history, and removes it once it closes.
  * @param {HTMLDialogElement} dialog
+ * @param {Overlay} [options]
  */
-export function showModal(dialog) {
+export function showModal(dialog, { while: lasts, sticky = false } = {}) {
   // A drag that starts inside, to select text, may end on the backdrop.
   let pressedOutside = false;
   dialog.addEventListener("pointerdown", (event) => (pressedOutside = event.target === dialog));
+  dialog.addEventListener("input", () => (sticky = true));
   dialog.addEventListener("click", (event) => {
-    if (pressedOutside && event.target === dialog) dialog.close();
+    if (pressedOutside && event.target === dialog && !sticky) dialog.close();
   });
-  dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    placeToast();
+  });
   document.body.append(dialog);
   dialog.showModal();
+  enterOverlay(dialog);
+  if (lasts) follow(dialog, () => lasts() || dialog.close());
   return dialog;
 }
 
 /**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Words} words
+ */
+function saying(element, words) {
+  return live(element, () => (typeof words === "string" ? words : words()));
+}
+
+/**
  * Opens a titled dialog. A wide one fills a phone's screen.
- * @param {{title: string, wide?: boolean, class?: string}} options
+ * @param {Overlay & {title: Words, wide?: boolean, class?: string}} options
  * @param {...Children} children
  * @returns {HTMLDialogElement}
  */
 export function openDialog(options, ...children) {
-  const title = h("h2", { class: "grow", id: uniqueId() }, h("bdi", null, options.title));
+  const title = h("h2", { class: "grow", id: uniqueId() }, saying(h("bdi"), options.title));
   const close = iconButton("close", t("close"), () => dialog.close());
   const classes = ["dialog", options.wide && "wide", options.class].filter(Boolean);
   const dialog = h(
@@ -160,38 +176,48 @@ export function openDialog(options, ...children) {
     h("div", { class: "dialog-head row" }, title, close),
     h("div", { class: "dialog-body" }, ...children),
   );
-  return showModal(dialog);
+  return showModal(dialog, options);
 }
 
 /**
  * Asks before something that cannot be undone.
- * @param {{title: string, text: string, action: string}} question
+ * @param {Overlay & {title: Words, text: Words, action: string}} question
  * @returns {Promise<boolean>}
  */
-export function confirmDialog({ title, text, action }) {
+export function confirmDialog({ text, action, ...options }) {
   const choices = h(
     "div",
     { class: "row end" },
     button(t("cancel"), () => dialog.close()),
     button(action, () => dialog.close("yes"), "danger"),
   );
-  const dialog = openDialog({ title }, h("div", { class: "stack" }, h("p", null, text), choices));
+  const dialog = openDialog(options, h("div", { class: "stack" }, saying(h("p"), text), choices));
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"));
   });
 }
+
+/** @type {HTMLElement | undefined} */
+let shownToast;
 
 /**
  * Shows a line of text for a few seconds, above any dialog.
  * @param {string} text
  */
 export function toast(text) {
-  document.querySelector(".toast")?.remove();
-  const note = h("div", { class: "toast", role: "alert", popover: "manual" }, text);
-  // What lies outside a modal dialog is hidden from screen readers.
-  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(note);
-  note.showPopover();
-  setTimeout(() => note.remove(), 5000);
+  shownToast?.remove();
+  const note = (shownToast = h("div", { class: "toast", role: "alert" }, text));
+  placeToast();
+  setTimeout(() => {
+    note.remove();
+    if (shownToast === note) shownToast = undefined;
+  }, 5000);
+}
+
+/** What lies outside a modal dialog is under its backdrop, and hidden from screen readers. */
+function placeToast() {
+  const parent = topOverlay() ?? document.body;
+  if (shownToast && shownToast.parentNode !== parent) parent.append(shownToast);
 }
 
 /**

@@ -7,8 +7,10 @@ const frame = "M6 4h12a2 2 0 0 1 2 2v12a2 2 0 0 1-2 2H6a2 2 0 0 1-2-2V6a2 2 0 0 
 
 const paths = {
   alert: `${circle(12, 12, 9)}M12 7.5v5.5M12 16.4v.1`,
+  archive: "M3.5 5h17v4h-17zM5.5 9v10h13V9M10 13h4",
   back: "M15 5l-7 7 7 7",
   bell: "M4.5 17h15l-1.5-3v-4a6 6 0 0 0-12 0v4zM10 20.5h4",
+  bolt: "M13 3L5 13.5h6L10.5 21 19 10h-6z",
   camera: `M3 8h4l2-3h6l2 3h4v11H3z${circle(12, 13, 3.2)}`,
   check: "M5 12.5l4.5 4.5L19 7.5",
   checks: "M2 12.5L6.5 17 16 7.5M11.5 16l1 1L22 7.5",
@@ -25,6 +27,8 @@ const paths = {
   lock: "M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
   minus: "M5 12h14",
   more: `${circle(5, 12, 0.8)}${circle(12, 12, 0.8)}${circle(19, 12, 0.8)}`,
+  muted: "M4.5 17h15l-1.5-3v-4a6 6 0 0 0-12 0v4zM10 20.5h4M4 3.5l16 17",
+  onward: "M15 6l5 5-5 5M20 11h-9a7 7 0 0 0-7 7",
   people: `${circle(9, 8, 3.5)}M2.5 20a6.5 6.5 0 0 1 13 0M16 4.8a3.5 3.5 0 0 1 0 6.4M18.5 14.5a6.5 6.5 0 0 1 3 5.5`,
   plus: "M12 5v14M5 12h14",
   reply: "M9 6l-5 5 5 5M4 11h9a7 7 0 0 1 7 7",
@@ -33,6 +37,7 @@ const paths = {
   settings: `M4 7h9M18 7h2M4 17h2M11 17h9${circle(15.5, 7, 2.5)}${circle(8.5, 17, 2.5)}`,
   shield: "M12 3l7.5 3v5.5c0 4.5-3 7.8-7.5 9.5-4.5-1.7-7.5-5-7.5-9.5V6zM9 12l2 2 4-4",
   trash: "M4 7h16M9 7V4h6v3M6.5 7l1 13h9l1-13",
+  up: "M5 15l7-7 7 7",
 };
 
 /** @typedef {keyof typeof paths} IconName */

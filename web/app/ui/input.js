@@ -1,5 +1,7 @@
 // What the keyboard and the pointer mean.
 
+import { topOverlay } from "./history.js";
+
 /**
  * Whether a key belongs to an input method. Safari ends the composition before it reports the Enter
  * that confirmed it, and only keyCode 229 gives that away.
@@ -13,9 +15,27 @@ export function isTouch() {
   return matchMedia("(pointer: coarse)").matches;
 }
 
-/** Whether someone may be looking. In a frame, the focus of the page around it counts. */
+/** Whether someone may be looking at the page itself. In a frame, the focus of the page around it counts. */
 export function attentive() {
-  return !document.hidden && (top ?? window).document.hasFocus();
+  return !document.hidden && (top ?? window).document.hasFocus() && !topOverlay();
+}
+
+/**
+ * Calls a listener whenever `attentive` may have become true.
+ * @param {() => void} listener
+ * @returns {() => void} stops listening
+ */
+export function onAttention(listener) {
+  const listening = new AbortController();
+  const options = { signal: listening.signal, capture: true };
+  for (const page of new Set([window, top ?? window])) page.addEventListener("focus", listener, options);
+  for (const type of ["visibilitychange", "close"]) document.addEventListener(type, listener, options);
+  // A page is not told when the focus goes from outside the browser to a frame beside it.
+  const timer = top !== window ? setInterval(listener, 1000) : undefined;
+  return () => {
+    listening.abort();
+    clearInterval(timer);
+  };
 }
 
 /**

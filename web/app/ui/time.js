@@ -1,6 +1,7 @@
 // Times in the reader's language and zone.
 
 import { locale } from "../i18n/index.js";
+import { observable } from "../state/observe.js";
 
 // The browser's own variant of the language decides between 14:05 and 2:05 PM.
 const region = navigator.languages.find((tag) => tag.startsWith(`${locale}-`)) ?? locale;
@@ -17,9 +18,14 @@ const longDay = format({ weekday: "short", day: "numeric", month: "long", year: 
 const weekday = format({ weekday: "short" });
 const shortDay = format({ dateStyle: "short" });
 
+const midnight = (date = new Date()) => date.setHours(0, 0, 0, 0);
+const today = observable({ began: midnight() });
+// A timer set for midnight would be late on a device that sleeps.
+setInterval(() => (today.began = midnight()), 5000);
+
 /** @param {string} time */
 export function daysAgo(time) {
-  return Math.round((new Date().setHours(0, 0, 0, 0) - new Date(time).setHours(0, 0, 0, 0)) / 86_400_000);
+  return Math.round((today.began - midnight(new Date(time))) / 86_400_000);
 }
 
 /** @param {string} time */
@@ -37,4 +43,14 @@ export function brief(time) {
   const days = daysAgo(time);
   if (days <= 0) return clock(time);
   return days < 7 ? weekday(time) : shortDay(time);
+}
+
+/**
+ * A length of time, in the largest unit that divides it.
+ * @param {number} seconds
+ */
+export function period(seconds) {
+  const units = Object.entries({ day: 86_400, hour: 3600, minute: 60 });
+  const [unit, length] = units.find(([, length]) => seconds % length === 0) ?? ["second", 1];
+  return (seconds / length).toLocaleString(locale, { style: "unit", unit, unitDisplay: "long" });
 }

@@ -1,0 +1,77 @@
+import { translator } from "./index.js";
+
+export const t = translator({
+  en: {
+    close: "Close",
+    cancel: "Cancel",
+    save: "Save",
+    loading: "Loading…",
+    retry: "Retry",
+    notLoaded: "This part of the app could not be loaded. Check your connection, and reload the page.",
+  },
+  ja: {
+    close: "閉じる",
+    cancel: "キャンセル",
+    save: "保存",
+    loading: "読み込み中…",
+    retry: "再試行",
+    notLoaded: "この画面を読み込めませんでした。通信状況を確認して、ページを再読み込みしてください。",
+  },
+  ru: {
+    close: "Закрыть",
+    cancel: "Отмена",
+    save: "Сохранить",
+    loading: "Загрузка…",
+    retry: "Повторить",
+    notLoaded: "Эту часть приложения не удалось загрузить. Проверьте подключение и обновите страницу.",
+  },
+});
+
+/** What each error code means, for a failure that has no reason of its own. */
+export const codes = {
+  en: {
+    offline: "The server cannot be reached. Check your connection.",
+    invalid: "The server did not accept this.",
+    unsupported_version: "This page is out of date. Reload it.",
+    unauthenticated: "You are not signed in.",
+    forbidden: "You are not allowed to do this.",
+    not_found: "This no longer exists, or you cannot see it.",
+    conflict: "This clashes with something that already exists.",
+    too_large: "This is too large for the server.",
+    unsupported_media: "Hagaki cannot read this file.",
+    attachment_unavailable: "An attachment is no longer on the server.",
+    quota_exceeded: "There is no storage left on the server.",
+    rate_limited: "Too many attempts. Wait a moment.",
+    unavailable: "The server is not available just now.",
+  },
+  ja: {
+    offline: "サーバーに接続できません。通信状況を確認してください。",
+    invalid: "サーバーに受け付けられませんでした。",
+    unsupported_version: "このページは古くなっています。再読み込みしてください。",
+    unauthenticated: "サインインしていません。",
+    forbidden: "この操作を行う権限がありません。",
+    not_found: "すでに存在しないか、表示する権限がありません。",
+    conflict: "すでにあるものと重複しています。",
+    too_large: "サーバーの上限を超えています。",
+    unsupported_media: "このファイルは Hagaki では読み込めません。",
+    attachment_unavailable: "添付ファイルがサーバーに残っていません。",
+    quota_exceeded: "サーバーの保存容量がいっぱいです。",
+    rate_limited: "試行が多すぎます。少しお待ちください。",
+    unavailable: "現在サーバーを利用できません。",
+  },
+  ru: {
+    offline: "Сервер недоступен. Проверьте подключение.",
+    invalid: "Сервер не принял запрос.",
+    unsupported_version: "Страница устарела. Обновите её.",
+    unauthenticated: "Вы не вошли в систему.",
+    forbidden: "У вас нет прав на это действие.",
+    not_found: "Этого больше нет, или у вас нет доступа.",
+    conflict: "Такое уже существует.",
+    too_large: "Превышен предел, заданный на сервере.",
+    unsupported_media: "Hagaki не может прочитать этот файл.",
+    attachment_unavailable: "Вложения больше нет на сервере.",
+    quota_exceeded: "Место на сервере закончилось.",
+    rate_limited: "Слишком много попыток. Подождите немного.",
+    unavailable: "Сервер сейчас недоступен.",
+  },
+};

@@ -1,0 +1,13 @@
+// The buttons of Room details that open another area's screen.
+
+import { button, icon } from "../ui/dom.js";
+import { t } from "./dialogs.strings.js";
+
+/**
+ * @param {import("../shell/app.js").App} app
+ * @param {{roomId: string, owner: boolean}} room `owner` is false in a direct room
+ */
+export function extras(app, { roomId }) {
+  const notifications = () => app.settings((settings) => settings.openRoomNotifications(app.context, roomId));
+  return [button([icon("bell"), t("notifications")], notifications)];
+}
