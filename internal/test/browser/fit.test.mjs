@@ -110,6 +110,8 @@ browserTest("a phone shows the list or the room, and nothing overflows it", asyn
   await button(page, "Reply").waitFor();
   await checkAccessible(page);
   await page.goBack();
+  await button(page, "Reply").waitFor({ state: "detached" });
+  await page.goBack();
   await roomLink(page, "Trip").tap();
   await button(page, "Back to rooms").tap();
   await roomLink(page, "Trip").waitFor();

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { highlight, isOnlyEmoji, runs } from "../../../web/app/conversation/text.js";
+import { excerpt, isOnlyEmoji, runs } from "../../../web/app/conversation/text.js";
 import { isolate } from "../../../web/app/i18n/index.js";
 import { Connection, backoff } from "../../../web/app/net/socket.js";
 import { RoomLog } from "../../../web/app/state/log.js";
@@ -67,11 +67,31 @@ test("a few emoji alone are drawn large", () => {
   ]);
 });
 
-test("a query is matched as text", () => {
+test("an excerpt starts just before the first of the server's matches", () => {
+  const text = `${"👩‍👩‍👧 ".repeat(30)}Café, cafe`;
+  const at = text.indexOf("Café");
+  const parts = excerpt(text, [
+    [at, at + 4],
+    [at + 6, at + 10],
+  ]);
   assert.deepEqual(
-    highlight("is (a+b) here", "(A+b").filter((part) => part.found),
-    [{ text: "(a+b", found: true }],
+    parts.map((part) => (part.found ? `[${part.text}]` : part.text)).join(""),
+    `…${"👩‍👩‍👧 ".repeat(10)}[Café], [cafe]`,
   );
+});
+
+test("text between triple backticks is code, in which nothing is a link or a mention", () => {
+  const text = "see\n```\n@boris https://a.example\n```\nand ``` alone";
+  const all = runs(text, () => true);
+  assert.deepEqual(
+    all.map((run) => [run.text, Boolean(run.code)]),
+    [
+      ["see\n", false],
+      ["@boris https://a.example", true],
+      ["and ``` alone", false],
+    ],
+  );
+  for (const run of all) assert.ok(text.startsWith(run.text, run.at));
 });
 
 test("text cannot close the isolate around it", () => {

@@ -2,7 +2,7 @@
 
 import { isolate } from "../i18n/index.js";
 import { confirmDialog, h, icon, report, showModal } from "../ui/dom.js";
-import { moveFocus } from "../ui/input.js";
+import { isTouch, moveFocus } from "../ui/input.js";
 import { lazy } from "../ui/lazy.js";
 import { live } from "../ui/live.js";
 import { fullTime } from "../ui/time.js";
@@ -13,8 +13,8 @@ import { names } from "./summary.js";
 /** @typedef {import("./index.js").Conversation} Conversation */
 /** @typedef {import("./rows.js").MessageRow} MessageRow */
 
-/** A second tap this soon, and this near, belongs to the one that opened the menu. */
-const DOUBLE_TAP = { ms: 600, px: 40 };
+/** A second tap this soon, and within so many pixels, belongs to the one that opened the menu. */
+const DOUBLE_TAP = { ms: 600, finger: 40, mouse: 4 };
 
 /**
  * @param {Conversation} conversation
@@ -62,7 +62,8 @@ export function openMenu(conversation, row, anchor, opener) {
  */
 function repeats(first, second) {
   const distance = Math.hypot(second.clientX - first.clientX, second.clientY - first.clientY);
-  return second.detail > 0 && second.timeStamp - first.timeStamp < DOUBLE_TAP.ms && distance < DOUBLE_TAP.px;
+  const near = distance < (isTouch() ? DOUBLE_TAP.finger : DOUBLE_TAP.mouse);
+  return second.detail > 0 && second.timeStamp - first.timeStamp < DOUBLE_TAP.ms && near;
 }
 
 /**

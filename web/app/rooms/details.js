@@ -88,7 +88,9 @@ function retention(store, roomId, done) {
   async function submit() {
     const retentionSeconds = Number(select.value);
     const change = (query = "") => api.patch(path`/rooms/${roomId}` + query, { retentionSeconds });
-    if (await wouldErase(change)) {
+    const { retentionSeconds: kept } = await api.get(path`/rooms/${roomId}`);
+    const shorter = retentionSeconds > 0 && retentionSeconds < (kept || Infinity);
+    if (shorter || (await wouldErase(change))) {
       const text = t("retentionText", { period: period(retentionSeconds) });
       const lasts = () => store.room(roomId)?.role === "owner";
       if (!(await confirmDialog({ title: t("retention"), text, action: t("deleteOlder"), while: lasts }))) return;
@@ -101,7 +103,7 @@ function retention(store, roomId, done) {
 }
 
 /**
- * Makes a change unless it would erase something. The server judges that, under the room's lock.
+ * Makes a change unless it would erase something, as it may if another person has just changed the room.
  * @param {(query: string) => Promise<unknown>} change
  */
 async function wouldErase(change) {
