@@ -59,7 +59,7 @@ func TestTheLongestTextFitsAndNoCharacterIsSplit(t *testing.T) {
 	for _, character := range []string{"改", "か\u3099", "Ж", "и\u0306", "👨‍👩‍👧‍👦", "🇯🇵", "👍🏽", "<", `"`, "\x01", "a"} {
 		text := strings.Repeat(character, 8000/len([]rune(character)))
 		id := strings.Repeat("0", 26)
-		n, _ := Render(api.LevelPreview, Content{id, text, text, text, true, photos(id)}, longest)
+		n, _ := Render(api.LevelPreview, Content{id, text, text, text, false, photos(id)}, longest)
 		require.LessOrEqual(t, len(n.Payload()), MaxPayload)
 		require.Greater(t, len(n.Payload()), MaxPayload-quotedLen(character), "one more %q would have fitted", character)
 		for _, part := range append(strings.Split(n.Title, " · "), n.Body) {
