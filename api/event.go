@@ -92,12 +92,6 @@ func (e Event) Sent() time.Time {
 	return e.Time.Time
 }
 
-// Hook names the incoming hook that posted a message.
-type Hook struct {
-	HookID string `json:"hookId"`
-	Name   string `json:"name"`
-}
-
 // MarshalJSON writes text, attachments and on for the types that have them,
 // even when empty, and for no others.
 func (e Event) MarshalJSON() ([]byte, error) {

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -134,7 +135,7 @@ func (b *batch) apply(e *entry) (api.Ack, error) {
 	}
 	var err error
 	if e.Type == typeSend {
-		err = room.send(&event, &e.Command)
+		err = room.send(&event, &e.Command, cmp.Or(e.from.Uploader, e.from.ActorID))
 	} else {
 		err = room.amend(&event, &e.Command, role)
 	}

@@ -35,6 +35,8 @@ type Sender struct {
 	// Hook marks a sender that is no account, and that the caller has found to
 	// be allowed to post in the command's room.
 	Hook *api.Hook
+	// Uploader, if set, takes ActorID's place as the one whose uploads are attached.
+	Uploader string
 }
 
 // A write is a command on its way through the writer.

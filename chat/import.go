@@ -142,7 +142,7 @@ func (room *lockedRoom) bringIn(actorID, source string, m *api.ImportMessage) er
 			return err
 		}
 	}
-	if err := room.compose(&e, &c); err != nil {
+	if err := room.compose(&e, &c, actorID); err != nil {
 		return err
 	}
 	room.append(e)

@@ -13,13 +13,13 @@ const maxReactions = 20
 
 // send makes e the message that c proposes, and has it ring. Like amend, it
 // writes nothing until it knows that it will not refuse.
-func (room *lockedRoom) send(e *roomlog.Record, c *api.Command) error {
+func (room *lockedRoom) send(e *roomlog.Record, c *api.Command, uploader string) error {
 	if c.ReplyTo != "" {
 		if _, err := roomlog.Message(room.tx, room.id, c.ReplyTo); err != nil {
 			return err
 		}
 	}
-	if err := room.compose(e, c); err != nil {
+	if err := room.compose(e, c, uploader); err != nil {
 		return err
 	}
 	notify.Enqueue(room.tx, room.id, e.MessageID)
@@ -27,10 +27,10 @@ func (room *lockedRoom) send(e *roomlog.Record, c *api.Command) error {
 }
 
 // compose gives e the content of c, and claims its attachments.
-func (room *lockedRoom) compose(e *roomlog.Record, c *api.Command) (err error) {
+func (room *lockedRoom) compose(e *roomlog.Record, c *api.Command, uploader string) (err error) {
 	e.Type, e.Kind = roomlog.TypeMessage, roomlog.KindText
 	e.Text, e.ReplyTo, e.Sensitive, e.Forwarded = c.Text, c.ReplyTo, c.Sensitive, c.Forwarded
-	if e.Attachments, err = media.Claim(room.tx, e.ActorID, room.id, e.MessageID, c.Attachments); len(e.Attachments) > 0 {
+	if e.Attachments, err = media.Claim(room.tx, uploader, room.id, e.MessageID, c.Attachments); len(e.Attachments) > 0 {
 		e.Kind = api.KindOf(e.Attachments[0].MediaType)
 	}
 	return err

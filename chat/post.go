@@ -21,9 +21,9 @@ import (
 
 const maxFormParts = 64
 
-// idempotencyKey returns the header of that name. Its draft standard quotes the
+// IdempotencyKey returns the header of that name. Its draft standard quotes the
 // key; most people do not.
-func idempotencyKey(r *http.Request) string {
+func IdempotencyKey(r *http.Request) string {
 	key := r.Header.Get("Idempotency-Key")
 	if len(key) > 2 && strings.HasPrefix(key, `"`) && strings.HasSuffix(key, `"`) {
 		return key[1 : len(key)-1]
@@ -37,7 +37,7 @@ func (s *Service) postEvent(w http.ResponseWriter, r *http.Request) error {
 	if err := s.Allow(caller.ActorID); err != nil {
 		return err
 	}
-	roomID, headerKey := httpx.Param(r, "roomId"), idempotencyKey(r)
+	roomID, headerKey := httpx.Param(r, "roomId"), IdempotencyKey(r)
 	c := &write{
 		Command: api.Command{Version: api.Version, Type: typeSend, RoomID: roomID, ClientMessageID: headerKey},
 		from:    Sender{ActorID: caller.ActorID, DeviceID: caller.DeviceID},

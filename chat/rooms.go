@@ -25,7 +25,7 @@ const (
 )
 
 func (s *Service) createRoom(w http.ResponseWriter, r *http.Request) error {
-	asked := api.NewRoom{ClientRoomID: idempotencyKey(r)}
+	asked := api.NewRoom{ClientRoomID: IdempotencyKey(r)}
 	if err := httpx.Decode(w, r, &asked); err != nil {
 		return err
 	}

@@ -204,3 +204,16 @@ func TestWhatTheNotifierIsTold(t *testing.T) {
 		assert.True(t, members[0].Online)
 	})
 }
+
+func TestTheNotifierIsToldAFilesName(t *testing.T) {
+	inScene(t, func(t *testing.T, s *scene) {
+		var file api.Upload
+		s.Ana.Call(http.MethodPost, "/media?as=file&name=will.pdf", []byte("%PDF"), &file)
+		id := s.Ana.Send(s.Room, "k", "", file.Ref).MessageID
+		messages, err := notify.Rooms(s.DB, s.Hub.Online).Messages(t.Context(), []string{id})
+		require.NoError(t, err)
+		assert.Equal(t, "will.pdf", messages[id].Attachments[0].Name)
+		assert.Equal(t, "file", page(s, "kind=file").Messages[0].Kind)
+		assert.Empty(t, page(s, "kind=media").Messages)
+	})
+}

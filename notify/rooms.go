@@ -1,11 +1,15 @@
 package notify
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/db"
+	"github.com/hagaki/hagaki/media"
 	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
@@ -40,9 +44,27 @@ func (v rooms) Messages(ctx context.Context, ids []string) (map[string]Message, 
 				messages[m.ID] = m
 			}
 		}
-		return err
+		return cmp.Or(err, nameFiles(tx, messages))
 	})
 	return messages, err
+}
+
+// nameFiles looks up the names that a preview can show: a file's, if it is sent alone.
+func nameFiles(q db.Querier, messages map[string]Message) error {
+	files := map[string]*disclosure.Attachment{}
+	for _, m := range messages {
+		if len(m.Attachments) == 1 && m.Attachments[0].Kind == api.KindFile {
+			files[m.Attachments[0].Ref] = &m.Attachments[0]
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	names, err := media.FileNames(q, slices.Collect(maps.Keys(files)))
+	for ref, name := range names {
+		files[ref].Name = name
+	}
+	return err
 }
 
 // take fills in what the message's own event says.

@@ -37,7 +37,7 @@ const (
 // or 401 after the permission check spares the test a password hash.
 type call struct{ route, query, body, want string }
 
-var calls = slices.Concat(accountCalls, roomCalls, mediaCalls, notificationCalls, movingCalls, []call{
+var calls = slices.Concat(accountCalls, roomCalls, mediaCalls, notificationCalls, hookCalls, movingCalls, []call{
 	{route: "GET /healthz", want: anyone},
 	{route: "GET /readyz", want: anyone},
 	{route: "GET /api/v1/openapi.yaml", want: anyone},

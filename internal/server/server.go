@@ -107,7 +107,7 @@ func (s *Server) openFeatures(ctx context.Context) (err error) {
 	if s.db, err = db.Open(ctx, db.Config{URL: s.cfg.Database, Dir: s.cfg.Data, Server: s.listener.Addr().String(), Log: s.env.Log}); err != nil {
 		return err
 	}
-	for _, open := range []func(context.Context) error{s.openAuth, s.openMedia, s.openChat, s.openNotify, s.openLastBackup, s.openDomain, s.openDoor} {
+	for _, open := range []func(context.Context) error{s.openAuth, s.openMedia, s.openChat, s.openNotify, s.openHooks, s.openLastBackup, s.openDomain, s.openDoor} {
 		if err := open(ctx); err != nil {
 			return err
 		}

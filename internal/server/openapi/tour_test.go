@@ -33,6 +33,7 @@ func TestRealAnswersAndFramesFitTheDocument(t *testing.T) {
 	x.notifications()
 	x.media()
 	x.moving()
+	x.hooks()
 	x.socket()
 	x.rooms()
 	assert.Empty(t, x.unseen, "the document has answers that the server never gave")

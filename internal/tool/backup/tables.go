@@ -8,6 +8,7 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/chat"
 	"github.com/hagaki/hagaki/chat/search"
+	"github.com/hagaki/hagaki/hooks"
 	"github.com/hagaki/hagaki/internal/certs"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/door"
@@ -20,7 +21,7 @@ const copyBatch = 500
 
 // tables lists every table, each after those that it refers to. A test fails
 // when a migration adds one that is not here.
-var tables = slices.Concat(auth.Tables(), media.Tables(), notify.Tables(), chat.Tables(), search.Tables(), lastbackup.Tables(), door.Tables(), certs.Tables())
+var tables = slices.Concat(auth.Tables(), media.Tables(), notify.Tables(), chat.Tables(), search.Tables(), lastbackup.Tables(), door.Tables(), certs.Tables(), hooks.Tables())
 
 // copyTables inserts what a backup holds of one database into another of the
 // same schema. Lite is whichever of them is the backup's, and so surely SQLite.
