@@ -33,13 +33,16 @@ func (s *Service) tidy(ctx context.Context) {
 			daily = time.Now()
 		}
 		var expired, withdrawn bool
+		start := time.Now()
 		ok := bell.Attempt(ctx, s.log, "delete old messages", func(ctx context.Context) (err error) {
 			if expired, err = s.expireSome(ctx, time.Now()); err == nil {
 				withdrawn, err = s.withdrawSome(ctx)
 			}
 			return err
 		})
-		if more := ok && (expired || withdrawn); !more && !due.Wait(ctx, tidyPoll) {
+		if ok && (expired || withdrawn) {
+			bell.Sleep(ctx, eraseRest*time.Since(start))
+		} else if !due.Wait(ctx, tidyPoll) {
 			return
 		}
 	}
