@@ -23,125 +23,158 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # The rows of docs/architecture.md: a package imports only from rows below
-    # its own. Tests may wire together what they need.
+    # The rows of docs/architecture.md. A name is a prefix, unless it ends in $.
+    # Tests may wire together what they need.
     depguard:
       rules:
         api:
           list-mode: strict
           files: ["${config-path}/api/**", "!$test"]
           allow: [$gostd]
-        picture:
-          list-mode: lax
-          files: ["${config-path}/media/picture/**", "!$test"]
-          deny:
-            - pkg: github.com/hagaki/hagaki/
-              desc: it is not in a row below this package
-            - pkg: net/http
-              desc: pictures are bytes in, bytes out
-            - pkg: database/sql
-              desc: pictures are bytes in, bytes out
-          allow:
-            - github.com/hagaki/hagaki/api
-            - github.com/hagaki/hagaki/media/picture
-        foundation:
+        foundations:
           list-mode: lax
           files:
-            [
-              "${config-path}/internal/db/**",
-              "${config-path}/internal/httpx/**",
-              "${config-path}/media/shelf/**",
-              "${config-path}/notify/webpush/**",
-              "${config-path}/notify/disclosure/**",
-              "!**/*test/*.go",
-              "!$test",
-            ]
+            - ${config-path}/internal/{bell,db,disk,httpx,memory,secret,version}/**
+            - ${config-path}/media/shelf/**
+            - ${config-path}/notify/{disclosure,webpush}/**
+            - ${config-path}/hooks/slack/**
+            - "!$test"
           deny:
-            - pkg: github.com/hagaki/hagaki/
-              desc: it is not in a row below this package
+            - &ours { pkg: github.com/hagaki/hagaki/, desc: it is not in a row below this package }
           allow:
             - github.com/hagaki/hagaki/api
-            - github.com/hagaki/hagaki/internal/version
-        auth:
+            - github.com/hagaki/hagaki/internal/bell
+            - github.com/hagaki/hagaki/internal/disk
+            - github.com/hagaki/hagaki/internal/memory
+        formats:
           list-mode: lax
-          files: ["${config-path}/auth/**", "!$test"]
+          files:
+            - ${config-path}/media/{clip,ffmpeg,format,picture}/**
+            - "!$test"
           deny:
-            - pkg: github.com/hagaki/hagaki/
-              desc: it is not in a row below this package
+            - *ours
+            - { pkg: net/http, desc: "formats are bytes in, bytes out" }
+            - { pkg: database/sql, desc: "formats are bytes in, bytes out" }
           allow:
             - github.com/hagaki/hagaki/api
-            - github.com/hagaki/hagaki/internal/secret
-            - github.com/hagaki/hagaki/internal/db
-            - github.com/hagaki/hagaki/internal/httpx
-            - github.com/hagaki/hagaki/internal/version
-        media:
-          list-mode: lax
-          files: ["${config-path}/media/**", "!$test"]
-          deny:
-            - pkg: github.com/hagaki/hagaki/
-              desc: it is not in a row below this package
-          allow:
-            - github.com/hagaki/hagaki/api
-            - github.com/hagaki/hagaki/internal/db
-            - github.com/hagaki/hagaki/internal/httpx
-            - github.com/hagaki/hagaki/internal/version
-            - github.com/hagaki/hagaki/auth
+            - github.com/hagaki/hagaki/media/clip
+            - github.com/hagaki/hagaki/media/ffmpeg
             - github.com/hagaki/hagaki/media/picture
+        people and logs:
+          list-mode: lax
+          files:
+            - ${config-path}/auth/**
+            - ${config-path}/chat/roomlog/**
+            - ${config-path}/internal/certs/**
+            - "!$test"
+          deny: [*ours]
+          allow:
+            - github.com/hagaki/hagaki/api
+            - github.com/hagaki/hagaki/internal/bell
+            - github.com/hagaki/hagaki/internal/db
+            - github.com/hagaki/hagaki/internal/disk
+            - github.com/hagaki/hagaki/internal/httpx
+            - github.com/hagaki/hagaki/internal/memory
+            - github.com/hagaki/hagaki/internal/secret
+        store and search:
+          list-mode: lax
+          files:
+            - ${config-path}/media/*.go
+            - ${config-path}/chat/search/**
+            - ${config-path}/internal/lastbackup/**
+            - "!$test"
+          deny: [*ours]
+          allow:
+            - github.com/hagaki/hagaki/api
+            - github.com/hagaki/hagaki/internal/bell
+            - github.com/hagaki/hagaki/internal/db
+            - github.com/hagaki/hagaki/internal/disk
+            - github.com/hagaki/hagaki/internal/httpx
+            - github.com/hagaki/hagaki/internal/memory
+            - github.com/hagaki/hagaki/internal/secret
+            - github.com/hagaki/hagaki/auth
+            - github.com/hagaki/hagaki/chat/roomlog
+            - github.com/hagaki/hagaki/media/ffmpeg
+            - github.com/hagaki/hagaki/media/format
             - github.com/hagaki/hagaki/media/shelf
-        notify:
+        notifier:
           list-mode: lax
-          files: ["${config-path}/notify/**", "!$test"]
-          deny:
-            - pkg: github.com/hagaki/hagaki/
-              desc: it is not in a row below this package
+          files:
+            - ${config-path}/notify/*.go
+            - "!$test"
+          deny: [*ours]
           allow:
             - github.com/hagaki/hagaki/api
+            - github.com/hagaki/hagaki/internal/bell
             - github.com/hagaki/hagaki/internal/db
+            - github.com/hagaki/hagaki/internal/disk
             - github.com/hagaki/hagaki/internal/httpx
-            - github.com/hagaki/hagaki/internal/version
+            - github.com/hagaki/hagaki/internal/memory
+            - github.com/hagaki/hagaki/internal/secret
             - github.com/hagaki/hagaki/auth
-            - github.com/hagaki/hagaki/notify/disclosure
-            - github.com/hagaki/hagaki/notify/webpush
-        chat:
+            - github.com/hagaki/hagaki/chat/roomlog
+            - github.com/hagaki/hagaki/media$
+            - github.com/hagaki/hagaki/notify/
+        writes:
           list-mode: lax
-          files: ["${config-path}/chat/**", "${config-path}/chat/search/**", "!$test"]
-          deny:
-            - pkg: github.com/hagaki/hagaki/
-              desc: it is not in a row below this package
+          files:
+            - ${config-path}/chat/*.go
+            - "!$test"
+          deny: [*ours]
           allow:
             - github.com/hagaki/hagaki/api
+            - github.com/hagaki/hagaki/internal/bell
             - github.com/hagaki/hagaki/internal/db
+            - github.com/hagaki/hagaki/internal/disk
             - github.com/hagaki/hagaki/internal/httpx
-            - github.com/hagaki/hagaki/internal/version
+            - github.com/hagaki/hagaki/internal/memory
+            - github.com/hagaki/hagaki/internal/secret
             - github.com/hagaki/hagaki/auth
-            - github.com/hagaki/hagaki/media
-            - github.com/hagaki/hagaki/notify
+            - github.com/hagaki/hagaki/chat/roomlog
             - github.com/hagaki/hagaki/chat/search
-        edge:
+            - github.com/hagaki/hagaki/media$
+            - github.com/hagaki/hagaki/notify$
+        features:
           list-mode: lax
-          files: ["${config-path}/web/**", "${config-path}/client/**", "!$test"]
-          deny:
-            - pkg: github.com/hagaki/hagaki/
-              desc: it is not in a row below this package
+          files:
+            - ${config-path}/chat/live/**
+            - ${config-path}/hooks/*.go
+            - ${config-path}/internal/door/**
+            - ${config-path}/internal/moving/**
+            - "!$test"
+          deny: [*ours]
           allow:
             - github.com/hagaki/hagaki/api
+            - github.com/hagaki/hagaki/internal/bell
+            - github.com/hagaki/hagaki/internal/db
+            - github.com/hagaki/hagaki/internal/disk
             - github.com/hagaki/hagaki/internal/httpx
+            - github.com/hagaki/hagaki/internal/memory
+            - github.com/hagaki/hagaki/internal/secret
+            - github.com/hagaki/hagaki/auth
+            - github.com/hagaki/hagaki/chat/roomlog
+            - github.com/hagaki/hagaki/chat$
+            - github.com/hagaki/hagaki/hooks/slack
+            - github.com/hagaki/hagaki/internal/moving
+            - github.com/hagaki/hagaki/media$
+            - github.com/hagaki/hagaki/notify/webpush
+        edges:
+          list-mode: lax
+          files:
+            - ${config-path}/client/**
+            - ${config-path}/web/**
+            - "!$test"
+          deny: [*ours]
+          allow:
+            - github.com/hagaki/hagaki/api
             - github.com/hagaki/hagaki/internal/version
-        server:
+        wiring:
           files: ["${config-path}/internal/server/**", "!$test"]
           deny:
-            - pkg: github.com/hagaki/hagaki/client
-            - pkg: github.com/hagaki/hagaki/internal/tool/cli
-            - pkg: github.com/hagaki/hagaki/internal/tool/demo
-            - pkg: github.com/hagaki/hagaki/internal/tool/lab
-        lab:
-          files: ["${config-path}/internal/tool/lab/**", "!$test"]
-          deny:
-            - pkg: github.com/hagaki/hagaki/internal/tool/demo
-        demo:
-          files: ["${config-path}/internal/tool/demo/**", "!$test"]
-          deny:
-            - pkg: github.com/hagaki/hagaki/internal/tool/lab
+            [{ pkg: github.com/hagaki/hagaki/client }, { pkg: github.com/hagaki/hagaki/internal/tool }]
+        product:
+          files: ["!**/internal/test/**", "!**/bench/**", "!$test"]
+          deny: [{ pkg: github.com/hagaki/hagaki/internal/test }]
   exclusions:
     presets: [std-error-handling]
 
