@@ -109,7 +109,6 @@ browserTest("a photo that has gone from the server before its message is uploade
   await page.route("**/api/v1/media", (route) =>
     ++uploads > 1 ? route.continue() : route.fulfill({ status: 201, json: { ref: gone, removed: [] } }),
   );
-  await page.route("**/api/v1/media/*", (route) => route.fulfill({ body: picture.buffer }));
   const picture = await drawPicture(page, 64, 48);
   const gone = await aiko.upload(picture.buffer);
   await aiko.call("DELETE", `/media/${gone}`);

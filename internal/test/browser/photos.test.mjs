@@ -13,12 +13,7 @@ import {
   photo,
   photoTest,
 } from "./harness/index.mjs";
-
-async function sendPictures(page, person, room, text, ...sizes) {
-  const attachments = [];
-  for (const size of sizes) attachments.push(await person.upload((await drawPicture(page, ...size)).buffer));
-  return person.send(room, text, { attachments });
-}
+import { NARROW, attachBy, checkScreen, sendPictures, transfer } from "./harness/media.mjs";
 
 const viewer = (page) => page.getByRole("dialog", { name: "Photo viewer" });
 const shownWidth = async (page) => (await viewer(page).locator("img").boundingBox()).width;
@@ -36,11 +31,13 @@ async function touch(page, ...paths) {
 photoTest("a phone's photo goes from one browser to another, upright and without its location", async (t) => {
   const { scene, aiko, boris, room } = await startTrip(t);
   const [hers, his] = [await scene.open(aiko, room, PHONE), await scene.open(boris, room)];
-  const [chooser] = await Promise.all([hers.waitForEvent("filechooser"), button(hers, "Take a photo").click()]);
-  assert.equal(await chooser.element().getAttribute("capture"), "environment");
-  await chooser.setFiles(photo("jpeg_gps_exif_makernote_thumbnail.jpg"));
+  const camera = await attachBy(hers, "Take a photo", photo("jpeg_gps_exif_makernote_thumbnail.jpg"));
+  assert.equal(await camera.getAttribute("capture"), "environment");
+  assert.equal(await hers.locator("input[accept*=heic]").count(), 0, "Safari would convert JPEGs to HEIC");
   await attach(hers, photo("jpeg_12mp_orientation_6_extended_xmp.jpg"));
   await becomes(async () => (await loadedImages(hers.locator(".tray"))).length, 2);
+  const remove = await hers.locator(".tray button").first().boundingBox();
+  assert.deepEqual([remove.width, remove.height], [44, 44]);
   await checkAccessible(hers);
   await say(hers, "from the hill");
   await bubble(hers, "from the hill").getByText("Location removed").waitFor();
@@ -51,7 +48,7 @@ photoTest("a phone's photo goes from one browser to another, upright and without
     his.waitForEvent("download"),
     his.getByRole("link", { name: "Download" }).click(),
   ]);
-  assert.match(download.suggestedFilename(), /^hagaki-.*\.jpg$/);
+  assert.match(download.suggestedFilename(), /^Trip \d{4}-\d\d-\d\d .*\.jpg$/);
   assert.ok(readFileSync(photo("jpeg_gps_exif_makernote_thumbnail.jpg")).includes("NIKON"));
   assert.ok(!readFileSync(await download.path()).includes("NIKON"));
 });
@@ -66,35 +63,73 @@ photoTest("a HEIC goes by its name until the server has converted it", async (t)
   await becomes(async () => (await loadedImages(bubble(page, "converted"))).length, 1);
 });
 
-browserTest("photos can be pasted and dropped, up to 20, and other files are named and left out", async (t) => {
+browserTest("photos and files can be pasted and dropped, and each one past 20 is named", async (t) => {
   const { scene, aiko, room } = await startTrip(t);
   const page = await scene.open(aiko, room);
-  const bytes = [...(await drawPicture(page, 40, 30)).buffer];
-  const give = (type, files) =>
-    composer(page).evaluate(
-      (input, [type, files, bytes]) => {
-        const data = new DataTransfer();
-        for (const [name, type] of files) data.items.add(new File([new Uint8Array(bytes)], name, { type }));
-        const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
-        input.dispatchEvent(type === "paste" ? new ClipboardEvent(type, init) : new DragEvent(type, init));
-      },
-      [type, files, bytes],
-    );
-  await give("paste", [["pasted.png", "image/png"]]);
-  await give("drop", [
-    ["dropped.png", "image/png"],
-    ["notes.pdf", "application/pdf"],
-  ]);
-  await page.getByText(/notes.pdf. is not a picture/).waitFor();
-  await becomes(() => loadedImages(page.locator(".tray")), ["40×30", "40×30"]);
-  await give("drop", Array(19).fill(["more.png", "image/png"]));
-  await page.getByText("A message holds 20 photos.").waitFor();
+  const picture = await drawPicture(page, 40, 30);
+  await transfer(composer(page), "paste", [{ ...picture, name: "pasted.png" }]);
+  const notes = { name: "notes.pdf", mimeType: "application/pdf", buffer: Buffer.from("%PDF-1.7") };
+  const many = Array.from({ length: 21 }, (_, n) => ({ ...picture, name: `${n + 1}.png` }));
+  await transfer(composer(page), "drop", [notes, ...many]);
+  await page.getByText(/^Left out: .19.png., .20.png.,? and .21.png.\. A message holds 20 attachments\.$/).waitFor();
   await button(page, "Remove pasted.png").click();
   await button(page, "Send").click();
   await becomes(
     async () => (await aiko.messages(room)).map(({ text, attachments }) => [text, attachments.length]),
     [["", 19]],
   );
+});
+
+photoTest("a rotated WebP is upright in the tray, and stays so when it is zoomed", async (t) => {
+  const { scene, aiko, room } = await startTrip(t);
+  const page = await scene.open(aiko, room);
+  /** Twelve greys of the one picture in a locator, once it has loaded. */
+  const greys = (within) =>
+    within.locator("img").evaluate(async (image) => {
+      if (!image.complete) await new Promise((resolve) => image.addEventListener("load", resolve));
+      const pen = new OffscreenCanvas(3, 4).getContext("2d");
+      pen.imageSmoothingQuality = "high";
+      pen.drawImage(image, 0, 0, 3, 4);
+      return [...pen.getImageData(0, 0, 3, 4).data].filter((_, n) => n % 4 === 1);
+    });
+  await attach(page, photo("webp_exif_orientation_6.webp"));
+  const inTray = await greys(page.locator(".tray"));
+  // The server's view of a large one is smaller than its original, which is what made the viewer change to that.
+  await page.route("**/media/*?size=display", (route) =>
+    route.continue({ url: route.request().url().replace("display", "tiny") }),
+  );
+  await say(page, "turned");
+  await button(page, "Photo 1 of 1").click();
+  const fromServer = await greys(viewer(page));
+  assert.ok(
+    inTray.every((grey, n) => Math.abs(grey - fromServer[n]) < 16),
+    `${inTray} and ${fromServer}`,
+  );
+  const originals = [];
+  page.on("request", (request) => /\/media\/\w+$/.test(request.url()) && originals.push(request.url()));
+  await page.keyboard.press("+");
+  assert.deepEqual(await greys(viewer(page)), fromServer);
+  assert.deepEqual(originals, []);
+});
+
+browserTest("a photo that does not load says so, and can be tried again", async (t) => {
+  const { scene, aiko, room } = await startTrip(t);
+  scene.expectErrors(/status of 503/);
+  const page = await scene.open(aiko, room, NARROW);
+  let failing = true;
+  await page.route("**/media/*?size=*", (route) => (failing ? route.fulfill({ status: 503 }) : route.continue()));
+  await sendPictures(page, aiko, room, "late", [64, 48]);
+  await page.getByText("Not loaded. Retry").waitFor();
+  await checkScreen(page, "not-loaded");
+  failing = false;
+  await page.getByText("Not loaded. Retry").tap();
+  await becomes(() => loadedImages(bubble(page, "late")), ["64×48"]);
+  failing = true;
+  await button(page, "Photo 1 of 1").tap();
+  await viewer(page).getByText("This photo could not be loaded.").waitFor();
+  failing = false;
+  await button(viewer(page), "Retry").tap();
+  await becomes(() => loadedImages(viewer(page)), ["64×48"]);
 });
 
 photoTest("an upload shows its progress", async (t) => {
@@ -166,6 +201,7 @@ browserTest("the viewer has keys and zoom, and the gallery leads back to the mes
   await aiko.send(room, "only words");
   await sendPictures(page, aiko, room, "a later one", [500, 500]);
   await button(page, "Photo 1 of 2").press("Enter");
+  await viewer(page).waitFor();
   await checkAccessible(page);
   const fitted = await shownWidth(page);
   await page.keyboard.press("+");

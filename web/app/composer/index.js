@@ -1,58 +1,47 @@
-// Where a message is written. Its draft is stored on every change, apart from the outbox.
+// Where a message is written. It shows the room's current draft, and keeps nothing of its own.
 
-import { summary } from "../conversation/summary.js";
+import { byline, summary } from "../conversation/summary.js";
 import { errorText, t as common } from "../i18n/common.js";
 import { isolate } from "../i18n/index.js";
+import { observable, pick } from "../state/observe.js";
 import { MOST_WAITING } from "../state/outbox.js";
-import { fill, h, icon, iconButton } from "../ui/dom.js";
+import { h, icon, iconButton, toast } from "../ui/dom.js";
 import { composing, isTouch } from "../ui/input.js";
-import { slot } from "../ui/redraw.js";
+import { follow, live } from "../ui/live.js";
+import { MOST_ATTACHMENTS, addFiles, adding, namesOf, problems } from "./intake.js";
 import { Mentions } from "./mentions.js";
+import { acceptTransfers, attachButtons } from "./sources.js";
+import { confirmUnchanged } from "./status.js";
 import { t } from "./strings.js";
-import { Tray } from "./tray.js";
+import { tray } from "./tray.js";
 
 /** @typedef {import("../net/types.js").RoomEvent} RoomEvent */
 /** @typedef {import("../state/outbox.js").Entry} Entry */
-/** @typedef {{text: string, sensitive?: boolean, replyTo?: string, photos: import("../state/outbox.js").Photo[]}} Draft */
-
-/**
- * Something else has the composer for now, and the draft is set aside.
- * @typedef {object} Detour
- * @property {Draft} draft
- * @property {string} [target] the message being edited
- * @property {RoomEvent} [original]
- * @property {Entry} [refused] the entry being corrected
- */
+/** @typedef {import("../state/drafts.js").Draft} Draft */
 
 const MOST_CHARACTERS = 8000;
 const TYPING_EVERY = 3000;
 
 export class Composer {
-  #conversation;
   #input = h("textarea", { rows: 1, dir: "auto", "aria-label": t("message") });
-  #context = h("div", { class: "composer-context row" });
-  #problem = h("p", { class: "error", role: "alert" });
-  #hint = h("p", { class: "hint", role: "status" });
-  #switch = iconButton("hidden", t("sensitive"), () => this.#change(() => (this.#sensitive = !this.#sensitive)));
-  #submit = h("button", { class: "icon-button send" });
-  #sensitive = false;
-  /** @type {string | undefined} */
-  #replyTo;
-  /** @type {Detour | undefined} */
-  #detour;
+  #state = observable({ refusedAsFull: false });
   #typedAt = -Infinity;
-  #full = false;
+  #preparing = false;
+  /** @type {(() => void) | undefined} */
+  #stop;
+  #conversation;
+  #roomId;
+  #session;
+  #drafts;
   #mentions;
 
   /** @param {import("../conversation/index.js").Conversation} conversation */
   constructor(conversation) {
     this.#conversation = conversation;
+    this.#roomId = conversation.roomId;
+    this.#session = conversation.app.session;
+    this.#drafts = this.#session.drafts;
     this.#mentions = new Mentions(this.#input, conversation);
-    this.photos = new Tray(
-      () => this.#change(() => this.#savePhotos()),
-      (problem) => fill(this.#problem, problem),
-    );
-    this.#switch.role = "switch";
     const onsubmit = (/** @type {Event} */ event) => {
       event.preventDefault();
       void this.#send();
@@ -61,24 +50,28 @@ export class Composer {
       "form",
       { class: "composer", onsubmit },
       this.#mentions.element,
-      this.#context,
-      this.photos.element,
-      this.#problem,
-      this.#hint,
-      h(
-        "div",
-        { class: "composer-row" },
-        this.photos.buttons,
-        h("div", { class: "composer-field" }, this.#input, this.#switch),
-        this.#submit,
+      live(h("div", { class: "composer-context row" }), () => this.#drawContext()),
+      tray(this.#session, this.#roomId, () =>
+        this.element.querySelector(/** @type {"a"} */ (".attach button"))?.focus(),
       ),
+      live(h("p", { class: "error", role: "alert" }), () => pick(() => this.#problem)),
+      live(h("p", { class: "hint", role: "status" }), () => pick(() => this.#draft.sensitive) && t("sensitiveHint")),
+      this.#row(),
     );
-    // Pressing Send must not take the focus, or a phone would put its keyboard away.
-    this.#submit.addEventListener("mousedown", (event) => event.preventDefault());
-    this.#input.addEventListener("input", () => this.#change(() => this.#typing()));
+    this.#input.addEventListener("input", () => this.#onInput());
     this.#input.addEventListener("keydown", (event) => this.#onKey(event));
-    this.#input.addEventListener("paste", (event) => this.photos.paste(event));
-    this.#restore().catch(this.#fail);
+  }
+
+  /**
+   * Takes what is dropped on `zone` or pasted into the page, until `close`.
+   * @param {HTMLElement} zone
+   */
+  attachTo(zone) {
+    this.#stop = acceptTransfers(zone, this.#input, this.#take);
+  }
+
+  close() {
+    this.#stop?.();
   }
 
   focus() {
@@ -87,43 +80,96 @@ export class Composer {
 
   /** @param {RoomEvent} message */
   reply(message) {
-    this.#return();
-    this.#change(() => (this.#replyTo = message.messageId));
+    void this.#drafts.open(this.#drafts.get(this.#roomId), { replyTo: message.messageId });
     this.focus();
   }
 
   /** @param {RoomEvent} message */
-  edit(message) {
-    this.#divert({ target: message.messageId, original: message }, { text: message.text ?? "", photos: [] });
+  edit({ messageId, text = "" }) {
+    const draft = this.#drafts.get(this.#roomId, `edit ${messageId}`);
+    void this.#drafts.open(draft, draft.opened ? {} : { target: messageId, text });
+    this.focus();
   }
 
-  /** @param {Entry} refused */
-  async correct(refused) {
-    const { text = "", replyTo, sensitive, target } = refused.command;
-    const photos = await this.#conversation.app.outbox.photosOf(refused);
-    this.#divert({ refused, target }, { text, replyTo, sensitive, photos });
+  /** @param {Entry} refused stays in the outbox until its correction is sent */
+  correct({ id, command: { text = "", replyTo, sensitive, target }, files }) {
+    const draft = this.#drafts.get(this.#roomId, `refused ${id}`);
+    void this.#drafts.open(draft, draft.opened ? {} : { refused: id, target, text, replyTo, sensitive, files });
+    this.focus();
   }
 
-  draw() {
-    const { app, roomId, timeline } = this.#conversation;
-    const editing = Boolean(this.#detour?.target);
-    const quoted = this.#replyTo ? timeline.scrollback.quoted(this.#replyTo) : undefined;
-    const name = isolate(quoted ? app.store.nameOf(quoted.actorId) : "…");
-    const replying = this.#replyTo && { title: t("replying", { name }), text: quoted ? summary(quoted) : "" };
-    const original = this.#detour?.original;
-    this.#showContext(this.#detour ? { title: t("editing"), text: original ? summary(original) : "" } : replying);
-    this.#showSubmit(editing);
-    this.#switch.ariaChecked = String(this.#sensitive);
-    this.#switch.hidden = this.photos.buttons.hidden = editing;
-    this.#input.placeholder = t(this.photos.all.length > 0 ? "caption" : "message");
-    this.#showHint(this.#sensitive);
-    if (this.#full && !app.outbox.isFull(roomId)) {
-      this.#full = false;
-      fill(this.#problem);
-    }
+  /**
+   * Takes a waiting message back into the composer, or says that it is too late.
+   * @param {Entry} entry
+   */
+  async withdraw(entry) {
+    const { target } = entry.command;
+    const place = { roomId: this.#roomId, slot: target ? `edit ${target}` : "", target };
+    const giveBack = (/** @type {Entry} */ { command, files }) =>
+      this.#drafts.giveBack(place, { text: "", ...command, files });
+    if (!(await this.#session.outbox.discard(entry, giveBack))) toast(t("tooLate"));
   }
 
-  #showContext = slot(this.#context, (/** @type {{title: string, text: string} | "" | undefined} */ context) => {
+  get #draft() {
+    return this.#drafts.current(this.#roomId);
+  }
+
+  get #problem() {
+    const { trouble } = this.#drafts;
+    if (this.#state.refusedAsFull && this.#session.outbox.isFull(this.#roomId))
+      return t("full", { count: MOST_WAITING });
+    return problems.get(this.#roomId) ?? (trouble ? t("notStored", { reason: errorText(trouble) }) : "");
+  }
+
+  /** @param {string} problem */
+  #complain(problem) {
+    problems.set(this.#roomId, problem);
+  }
+
+  /** @param {Partial<Draft>} change */
+  #change(change) {
+    void this.#drafts.change(this.#draft, change);
+  }
+
+  #row() {
+    const input = this.#input;
+    const attach = attachButtons(this.#take);
+    const sensitive = iconButton("hidden", t("sensitive"), () => this.#change({ sensitive: !this.#draft.sensitive }));
+    sensitive.setAttribute("role", "switch");
+    const submit = h("button", { class: "icon-button send" });
+    // Pressing Send must not take the focus, or a phone would put its keyboard away.
+    submit.addEventListener("mousedown", (event) => event.preventDefault());
+    live(submit, () => {
+      const editing = pick(() => this.#draft.target);
+      submit.ariaLabel = submit.title = editing ? common("save") : t("send");
+      return icon(editing ? "check" : "send");
+    });
+    const field = h("div", { class: "composer-field" }, input, sensitive);
+    return follow(h("div", { class: "composer-row" }, attach, field, submit), () => {
+      const draft = this.#draft;
+      sensitive.ariaChecked = String(Boolean(draft.sensitive));
+      sensitive.hidden = attach.hidden = Boolean(draft.target);
+      input.placeholder = t(draft.files.length > 0 ? "caption" : "message");
+      if (input.value !== draft.text) {
+        input.value = draft.text;
+        this.#mentions.close();
+      }
+      // The first drawing comes before the composer is in the page, where it can be measured.
+      queueMicrotask(() => fit(input, field));
+    });
+  }
+
+  #drawContext() {
+    const { app, timeline } = this.#conversation;
+    const context = pick(() => {
+      const { slot, target, replyTo } = this.#draft;
+      const about = slot ? target : replyTo;
+      const quoted = about ? timeline.scrollback.quoted(about) : undefined;
+      const name = isolate(quoted ? byline(app.store, quoted) : "…");
+      return (
+        (slot || replyTo) && { title: slot ? t("editing") : t("replying", { name }), text: quoted && summary(quoted) }
+      );
+    });
     if (!context) return null;
     const quote = h(
       "div",
@@ -132,111 +178,29 @@ export class Composer {
       h("span", { class: "clip", dir: "auto" }, context.text),
     );
     return [quote, iconButton("close", common("cancel"), () => this.#cancel())];
-  });
-
-  #showSubmit = slot(this.#submit, (/** @type {boolean} */ editing) => {
-    this.#submit.ariaLabel = this.#submit.title = editing ? common("save") : t("send");
-    return icon(editing ? "check" : "send");
-  });
-
-  #showHint = slot(this.#hint, (/** @type {boolean} */ sensitive) => sensitive && t("sensitiveHint"));
-
-  /** @returns {Draft} */
-  get #draft() {
-    return { text: this.#input.value, sensitive: this.#sensitive, replyTo: this.#replyTo, photos: this.photos.all };
   }
 
-  set #draft({ text, sensitive = false, replyTo, photos }) {
-    this.#input.value = text;
-    this.#sensitive = sensitive;
-    this.#replyTo = replyTo;
-    this.photos.show(photos);
-    this.#mentions.close();
-    this.#fit();
-  }
+  /** @type {import("./sources.js").Take} */
+  #take = (given, known) => {
+    const files = [...given];
+    if (files.length === 0) return;
+    const { slot, target } = this.#draft;
+    void addFiles(this.#session, { roomId: this.#roomId, slot: target ? "" : slot }, files, known);
+    if (target) this.#complain(t("keptForNext", { names: namesOf(files) }));
+  };
 
-  /**
-   * Puts a draft back, in front of whatever has been written since.
-   * @param {Draft} earlier
-   */
-  #merge(earlier) {
-    const later = this.#draft;
-    this.#draft = {
-      text: [earlier.text, later.text].filter(Boolean).join("\n"),
-      sensitive: earlier.sensitive || later.sensitive,
-      replyTo: later.replyTo ?? earlier.replyTo,
-      photos: [...earlier.photos, ...later.photos],
-    };
-  }
-
-  async #restore() {
-    const { app, roomId } = this.#conversation;
-    const [words, photos = []] = await Promise.all(
-      ["words", "photos"].map((part) => app.session.storage.get("drafts", [roomId, part])),
-    );
-    if (words || photos.length > 0) this.#merge({ text: "", ...words, photos });
-  }
-
-  /** @param {() => unknown} change */
-  #change(change) {
-    change();
-    this.#fit();
-    const { photos: _, ...words } = this.#draft;
-    this.#save("words", words.text.trim() || words.replyTo || words.sensitive ? words : undefined);
-  }
-
-  // Photos are stored apart from the words, or every keystroke would write them again.
-  #savePhotos() {
-    this.#save("photos", this.photos.all.length > 0 ? this.photos.all : undefined);
-  }
-
-  /**
-   * @param {"words" | "photos"} part
-   * @param {unknown} value
-   */
-  #save(part, value) {
-    const { app, roomId } = this.#conversation;
-    if (!this.#detour) app.session.storage.set("drafts", [roomId, part], value).catch(this.#fail);
-  }
-
-  #fail = (/** @type {unknown} */ error) => fill(this.#problem, t("notStored", { reason: errorText(error) }));
-
-  #fit() {
-    // The field keeps its height while the text is measured, or the timeline would lose its place.
-    const field = /** @type {HTMLElement} */ (this.#input.parentElement);
-    field.style.minHeight = `${field.offsetHeight}px`;
-    this.#input.style.height = "";
-    if (this.#input.value) this.#input.style.height = `${this.#input.scrollHeight}px`;
-    field.style.minHeight = "";
-    this.draw();
-  }
-
-  #typing() {
-    if (!this.#full) fill(this.#problem);
-    if (this.#detour || !this.#input.value || performance.now() - this.#typedAt < TYPING_EVERY) return;
+  #onInput() {
+    const text = this.#input.value;
+    this.#change({ text });
+    if (this.#draft.slot || !text || performance.now() - this.#typedAt < TYPING_EVERY) return;
     this.#typedAt = performance.now();
-    this.#conversation.app.session.connection.send({ type: "typing", roomId: this.#conversation.roomId });
-  }
-
-  /**
-   * @param {Omit<Detour, "draft">} detour
-   * @param {Draft} content
-   */
-  #divert(detour, content) {
-    this.#detour = { ...detour, draft: this.#detour?.draft ?? this.#draft };
-    this.#draft = content;
-    this.focus();
-  }
-
-  #return() {
-    const draft = this.#detour?.draft;
-    this.#detour = undefined;
-    if (draft) this.#draft = draft;
+    this.#session.connection.send({ type: "typing", roomId: this.#roomId });
   }
 
   #cancel() {
-    if (this.#detour) this.#return();
-    else this.#change(() => (this.#replyTo = undefined));
+    problems.delete(this.#roomId);
+    if (this.#draft.slot) void this.#drafts.discard(this.#draft);
+    else this.#change({ replyTo: undefined, opened: 0 });
     this.focus();
   }
 
@@ -250,44 +214,64 @@ export class Composer {
       void this.#send();
     } else if (event.key === "Escape") {
       this.#cancel();
-    } else if (event.key === "ArrowUp" && plain && !this.#input.value && !this.#detour) {
+    } else if (event.key === "ArrowUp" && plain && !this.#input.value && !this.#draft.slot) {
       event.preventDefault();
       this.#conversation.timeline.focus();
     }
   }
 
+  /** Waits for the files that are being added. It is false if the person should look at them first. */
+  async #filesAreReady() {
+    const said = problems.get(this.#roomId);
+    while (adding.has(this.#roomId)) await adding.get(this.#roomId);
+    if (problems.get(this.#roomId) !== said) return false;
+    const uncleanable = this.#draft.files.filter((file) => file.uncleanable);
+    return uncleanable.length === 0 || confirmUnchanged(uncleanable);
+  }
+
   async #send() {
-    const { app, roomId, timeline } = this.#conversation;
-    await this.photos.settled();
+    if (this.#preparing) return;
+    if (adding.has(this.#roomId) || this.#draft.files.length > 0) {
+      this.#preparing = true;
+      if (!(await this.#filesAreReady().finally(() => (this.#preparing = false)))) return;
+    }
+    const { timeline } = this.#conversation;
+    const { outbox } = this.#session;
     const draft = this.#draft;
-    const detour = this.#detour;
-    const { replyTo, photos } = draft;
+    const { target, replyTo, files } = draft;
+    const original = target ? timeline.scrollback.quoted(target) : undefined;
     const text = draft.text.replace(/^\s*\n/, "").trimEnd();
-    if (!text && photos.length === 0 && !detour?.original?.attachments?.length) return;
-    if (text === detour?.original?.text) return this.#return();
+    if (!text && files.length === 0 && !original?.attachments?.length) return;
+    if (!draft.refused && text === original?.text) return this.#cancel();
     const count = [...text].length;
-    if (count > MOST_CHARACTERS) return fill(this.#problem, t("tooLong", { count, most: MOST_CHARACTERS }));
-    if (app.outbox.isFull(roomId)) return this.#refuseFull();
+    if (count > MOST_CHARACTERS) return this.#complain(t("tooLong", { count, most: MOST_CHARACTERS }));
+    if (files.length > MOST_ATTACHMENTS) return this.#complain(t("tooMany", { most: MOST_ATTACHMENTS }));
+    this.#state.refusedAsFull = outbox.isFull(this.#roomId);
+    if (this.#state.refusedAsFull) return;
 
     /** @type {import("../state/outbox.js").Command} */
-    const command = detour?.target
-      ? { type: "edit", target: detour.target, text }
+    const command = target
+      ? { type: "edit", target, text }
       : { type: "send", text, replyTo, sensitive: draft.sensitive || undefined };
-    // The composer is free at once, so that what is typed next is not mixed in.
-    if (detour) this.#return();
-    else this.#draft = { text: "", photos: [] };
-    fill(this.#problem);
+    problems.delete(this.#roomId);
     this.#typedAt = -Infinity;
-    const stored = await app.outbox.add(roomId, command, photos, detour?.refused).catch(this.#fail);
-    if (stored) return command.type === "send" ? timeline.answered() : undefined;
-    if (stored === false) this.#refuseFull();
-    if (detour) return this.#divert(detour, draft);
-    this.#merge(draft);
-    this.#change(() => this.#savePhotos());
+    try {
+      const queued = await this.#drafts.send(draft, () => outbox.add(this.#roomId, command, { draft }));
+      if (!queued) this.#state.refusedAsFull = true;
+      else if (!target) timeline.answered();
+    } catch (error) {
+      this.#complain(t("notStored", { reason: errorText(error) }));
+    }
   }
+}
 
-  #refuseFull() {
-    this.#full = true;
-    fill(this.#problem, t("full", { count: MOST_WAITING }));
-  }
+/**
+ * @param {HTMLTextAreaElement} input
+ * @param {HTMLElement} field keeps its height while the text is measured, or the timeline would lose its place
+ */
+function fit(input, field) {
+  field.style.minHeight = `${field.offsetHeight}px`;
+  input.style.height = "";
+  if (input.value) input.style.height = `${input.scrollHeight}px`;
+  field.style.minHeight = "";
 }

@@ -6,7 +6,7 @@ import { MOST_WAITING } from "../state/outbox.js";
 import { h, iconButton, report, toast } from "../ui/dom.js";
 import { isTouch } from "../ui/input.js";
 import { lazy } from "../ui/lazy.js";
-import { follow, live } from "../ui/live.js";
+import { live } from "../ui/live.js";
 import { t } from "./strings.js";
 import { names } from "./summary.js";
 import { Timeline } from "./timeline.js";
@@ -30,8 +30,7 @@ export class Conversation {
       this.composer.element,
     );
     this.element.classList.toggle("direct", Boolean(app.store.room(roomId)?.direct));
-    this.composer.photos.acceptDrops(this.element);
-    follow(this.element, () => this.composer.draw());
+    this.composer.attachTo(this.element);
     this.timeline.start();
   }
 
@@ -41,6 +40,7 @@ export class Conversation {
 
   close() {
     this.timeline.close();
+    this.composer.close();
   }
 
   /** A phone's keyboard would cover what has just been opened. */

@@ -103,6 +103,11 @@ function choices(conversation, { message, entry, own }, choice) {
     const confirmed = await confirmDialog({ ...question, while: () => stands(store, message) && mayDelete() });
     if (confirmed) await conversation.queue({ type: "delete", target: message.messageId });
   }
+  const save = () =>
+    lazy(
+      () => import("../photos/save.js"),
+      (module) => module.openSave(() => store.current(message)?.attachments ?? []),
+    );
   const why = () => app.settings((settings) => settings.openWhy(app.context, message));
 
   return [
@@ -112,9 +117,14 @@ function choices(conversation, { message, entry, own }, choice) {
     // A page on plain HTTP has no clipboard; its text can still be selected.
     Boolean(message.text && navigator.clipboard) &&
       item("copy", t("copy"), () => navigator.clipboard.writeText(message.text ?? "")),
+    sent && Boolean(message.attachments?.length) && item("download", t("saveAll"), save),
     sent && !own && !message.imported && item("bell", t("why"), why),
     sent && mayDelete() && item("trash", t("delete"), remove),
-    entry && !entry.seq && item("trash", t("discard"), () => app.outbox.discard(entry)),
+    entry &&
+      !entry.seq &&
+      item("trash", entry.refusal ? t("discard") : t("withdraw"), () =>
+        entry.refusal ? app.outbox.discard(entry) : composer.withdraw(entry),
+      ),
   ];
 }
 

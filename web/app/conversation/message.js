@@ -1,13 +1,10 @@
 // One message's bubble. Each part is redrawn on its own, so that a receipt never reloads a photo.
 
-import { errorText, t as common } from "../i18n/common.js";
-import { isolate } from "../i18n/index.js";
-import { ApiError } from "../net/http.js";
-import { albumWidth, pendingAlbum, removedNote, sentAlbum } from "../photos/album.js";
+import { outboxStatus } from "../composer/status.js";
+import { attachmentsView, attachmentsWidth, isPictured, removedNote } from "../photos/attachments.js";
 import { personAvatar } from "../rooms/people.js";
-import { pick, untracked } from "../state/observe.js";
-import { OTHER_DEVICE } from "../state/outbox.js";
-import { button, h, icon, iconButton, report } from "../ui/dom.js";
+import { pick } from "../state/observe.js";
+import { h, icon, iconButton } from "../ui/dom.js";
 import { isTouch } from "../ui/input.js";
 import { follow, live } from "../ui/live.js";
 import { clock, fullTime } from "../ui/time.js";
@@ -19,7 +16,6 @@ import { highlight, isOnlyEmoji, runs } from "./text.js";
 
 /** @typedef {import("./rows.js").MessageRow} MessageRow */
 /** @typedef {import("./index.js").Conversation} Conversation */
-/** @typedef {import("../state/outbox.js").Entry} Entry */
 /** @typedef {import("../state/store.js").Store} Store */
 /** @typedef {import("../net/types.js").RoomEvent} RoomEvent */
 
@@ -51,7 +47,7 @@ export function messageView(conversation, row) {
     sender,
     part("origin", () => message().forwarded && !message().deleted && [icon("onward"), t("forwarded")]),
     part("quoted", () => drawQuote(conversation, message())),
-    part("photos", () => drawAlbum(conversation, row)),
+    attachmentsView(session, row),
     h(
       "div",
       { class: "words" },
@@ -75,19 +71,12 @@ export function messageView(conversation, row) {
     part("face", () => pick(() => !row().own && row().first) && drawFace(store, message())),
     h("div", { class: "message-main" }, bubble, actions),
     part("reactions", () => drawReactions(conversation, message())),
-    part("note", () =>
-      removedNote(
-        (row().entry?.uploads ?? message().attachments ?? []).flatMap(({ ref }) => session.removed.get(ref) ?? []),
-      ),
-    ),
-    part("status", () => {
-      const entry = pick(() => row().entry);
-      return entry && drawStatus(conversation, entry);
-    }),
+    part("note", () => removedNote(session.outbox, row)),
+    part("status", () => outboxStatus(conversation, () => row().entry)),
   );
   return follow(element, () => {
-    const { message, entry, own, first } = row();
-    const photos = entry?.photos ?? message.attachments ?? [];
+    const { message, own, first } = row();
+    const width = attachmentsWidth(row());
     const looks = {
       message: true,
       own,
@@ -95,33 +84,13 @@ export function messageView(conversation, row) {
       labelled: message.imported ?? message.hook,
       found: pick(() => conversation.timeline.found?.seq === message.seq),
       deleted: message.deleted,
-      pictured: photos.length > 0,
-      wordless: !message.text && photos.length > 0,
-      emoji: photos.length === 0 && !message.replyTo && isOnlyEmoji(message.text ?? ""),
+      pictured: width > 0,
+      wordless: !message.text && isPictured(row()),
+      emoji: width === 0 && !message.replyTo && isOnlyEmoji(message.text ?? ""),
     };
     for (const [look, on] of Object.entries(looks)) element.classList.toggle(look, Boolean(on));
     element.dataset.seq = String(message.seq);
-    bubble.style.width = photos.length > 0 ? `${albumWidth(photos)}px` : "";
-  });
-}
-
-/**
- * @param {Conversation} conversation
- * @param {() => MessageRow} row
- */
-function drawAlbum({ app }, row) {
-  // A photo that this browser cannot show appears once the server has converted it.
-  const [photos] = pick(() => {
-    const { entry, message } = row();
-    return [
-      entry?.photos ?? message.attachments ?? [],
-      entry?.photos.map((photo, i) => !photo.width && entry.uploads[i]?.ref),
-    ];
-  });
-  if (!photos?.length) return null;
-  return untracked(() => {
-    const { entry } = row();
-    return entry ? pendingAlbum(entry, app.outbox.photosOf(entry)) : sentAlbum(app.store, () => row().message);
+    bubble.style.width = width > 0 ? `${width}px` : "";
   });
 }
 
@@ -198,53 +167,5 @@ function drawMeta(store, { message, mark, first }) {
     message.edited && !message.deleted && h("span", null, t("edited")),
     h("time", { datetime: time, title: fullTime(time) }, clock(time)),
     mark && sign(MARKS[mark], t(mark), `sign mark ${mark}`),
-  ];
-}
-
-/**
- * What can be done about a command that is still in the outbox.
- * @param {Conversation} conversation
- * @param {Entry} entry
- */
-function drawStatus(conversation, entry) {
-  const { outbox } = conversation.app;
-  const { refusal, command } = entry;
-  /** @type {(act: () => Promise<unknown>) => () => void} */
-  const leaving = (act) => () => {
-    act().catch(report);
-    if (!isTouch()) conversation.composer.focus();
-  };
-  const discard = leaving(() => outbox.discard(entry));
-  if (refusal) {
-    const why = refusal.code === OTHER_DEVICE ? t("otherDevice") : errorText(ApiError.from(refusal));
-    const reason = [t(`${command.type}Refused`), refusal.photo && `${isolate(refusal.photo)}:`, why];
-    return [
-      h("p", { class: "error", role: "alert" }, reason.filter(Boolean).join(" ")),
-      button(
-        common("retry"),
-        leaving(() => outbox.retry(entry)),
-        "small",
-      ),
-      command.text !== undefined &&
-        button(
-          t("edit"),
-          leaving(() => conversation.composer.correct(entry)),
-          "small",
-        ),
-      button(t("discard"), discard, "small danger"),
-    ];
-  }
-  if (entry.seq) return null;
-  const trouble = pick(() => outbox.progress.get(entry.id)?.trouble);
-  const bar = h("progress", { "aria-label": t("uploading") });
-  follow(
-    bar,
-    () => (bar.value = outbox.progress.get(entry.id)?.fraction ?? (entry.uploads.length / entry.photos.length || 0)),
-  );
-  const uploading = entry.photos.length > 0;
-  return [
-    trouble instanceof Error && h("p", { class: "hint" }, errorText(trouble)),
-    uploading && bar,
-    uploading && button(common("cancel"), discard, "small"),
   ];
 }

@@ -75,9 +75,9 @@ export function layOut({ messages, older, newer }, pending, log, actorId, unread
   const keys = new Set(messages.map((message) => message.clientMessageId));
   for (const entry of newer ? [] : pending) {
     if (changes.includes(entry) || keys.has(entry.key)) continue;
-    const { text, emoji, replyTo, sensitive, target } = entry.command;
+    const { text, emoji, replyTo, sensitive, forwarded, target } = entry.command;
     const envelope = { roomId: log.roomId, epoch: "", seq: 0, messageId: "", actorId, time: entry.time };
-    const body = { text: text ?? emoji, replyTo: replyTo ?? target, sensitive, clientMessageId: entry.key };
+    const body = { text: text ?? emoji, replyTo: replyTo ?? target, sensitive, forwarded, clientMessageId: entry.key };
     const mark = entry.seq ? "accepted" : "waiting";
     add({ type: "message", ...envelope, ...body }, entry.refusal ? "refused" : mark, entry);
   }

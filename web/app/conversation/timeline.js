@@ -88,7 +88,7 @@ export class Timeline {
       const unread = this.#room?.unread ?? 0;
       this.#latest.dataset.unread = unread > 0 ? badgeCount(unread) : "";
     });
-    follow(this.element, () => this.#log.live && this.#reconnected());
+    follow(this.element, () => this.#log.live && (this.trouble = ""));
   }
 
   close() {
@@ -129,11 +129,6 @@ export class Timeline {
       button([icon("up"), t("firstUnread")], () => this.#toFirstUnread(), "small"),
       iconButton("checks", t("markRead"), skip),
     ];
-  }
-
-  #reconnected() {
-    this.trouble = "";
-    for (const image of this.#list.querySelectorAll("img")) if (image.complete && !image.naturalWidth) image.src += "";
   }
 
   /** Shows the end of the room, where the person has just written. */

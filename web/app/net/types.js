@@ -4,7 +4,8 @@
 /** @typedef {{actorId: string, displayName: string, bot?: boolean, disabled?: boolean, deleted?: boolean}} Person */
 /** @typedef {{actorId: string, displayName: string, role: "owner" | "member"}} Member */
 /** @typedef {{ref: string, mediaType: string, width: number, height: number, durationMs?: number}} Attachment */
-/** @typedef {Attachment & {bytes: number, removed: string[]}} Upload */
+/** @typedef {Attachment & {kind: import("../photos/kinds.js").Kind, bytes: number, name?: string, poster?: boolean, converting?: boolean}} MediaInfo */
+/** @typedef {MediaInfo & {removed: string[]}} Upload */
 /** @typedef {{emoji: string, actors: string[]}} Reaction */
 
 /**

@@ -1,20 +1,26 @@
 // Fits, zooms and pans the viewer's photo. Panning is the browser's own scrolling.
 
+import { t as common } from "../i18n/common.js";
 import { mediaURL } from "../net/http.js";
-import { fill, h } from "../ui/dom.js";
-import { t } from "./strings.js";
+import { button, fill, h } from "../ui/dom.js";
+import { t } from "./lazy.strings.js";
+import { unload } from "./player.js";
 
 /** Taller than this many widths, a picture is read by scrolling and not squeezed onto the screen. */
 const LONG = 2.5;
 const READING_WIDTH = 720;
 const SWIPE = 60;
-const ANY_BROWSER = /^image\/(jpeg|png|gif|webp)$/;
+/** A swipe this near a video's lower edge is on its seek bar. */
+const VIDEO_CONTROLS = 72;
+/** The originals that every browser draws upright. A WebP's orientation is obeyed by only some. */
+const ANY_BROWSER = /^image\/(jpeg|png|gif)$/;
 
 export class Stage {
   element = h("div", { class: "stage", tabindex: 0, role: "group", "aria-label": t("stage") });
   #image = h("img");
   #photo = { ref: "", mediaType: "", width: 1, height: 1 };
   #zoom = 1;
+  #sharpened = false;
   #resizes = new ResizeObserver(() => this.#size());
 
   /** @param {(step: number) => void} onSwipe */
@@ -36,6 +42,12 @@ export class Stage {
 
   close() {
     this.#resizes.disconnect();
+    this.#put(null);
+  }
+
+  /** @param {string} label */
+  set label(label) {
+    this.#image.alt = label;
   }
 
   get pansSideways() {
@@ -49,6 +61,7 @@ export class Stage {
   show(photo, label) {
     this.#photo = photo;
     this.#zoom = 1;
+    this.#sharpened = false;
     const image = (this.#image = h("img", { alt: label, draggable: "false", src: mediaURL(photo.ref, "display") }));
     // The thumbnail, which the browser already has, stands in until the full view arrives.
     image.style.backgroundImage = `url("${mediaURL(photo.ref, "thumb")}")`;
@@ -57,9 +70,32 @@ export class Stage {
       image.classList.add("loaded");
       this.#size();
     });
-    fill(this.element, image);
+    image.addEventListener("error", () => {
+      const again = () => {
+        this.show(photo, image.alt);
+        this.element.focus();
+      };
+      if (image.isConnected) this.showInstead([t("photoNotLoaded"), button(common("retry"), again, "small")]);
+    });
+    this.#put(image);
     this.#size();
     this.element.scrollTo(0, 0);
+  }
+
+  /** @param {HTMLElement} player */
+  showVideo(player) {
+    this.#put(player);
+  }
+
+  /** @param {import("../ui/live.js").Children} words */
+  showInstead(words) {
+    this.#put(h("div", { class: "timeline-edge", role: "status" }, words));
+  }
+
+  /** @param {HTMLElement | null} content */
+  #put(content) {
+    this.element.querySelectorAll("video").forEach(unload);
+    fill(this.element, content);
   }
 
   /**
@@ -67,6 +103,7 @@ export class Stage {
    * @param {{clientX: number, clientY: number}} [fixed] the point that stays put; the middle otherwise
    */
   zoomBy(factor, fixed) {
+    if (!this.#image.isConnected) return;
     const frame = this.element.getBoundingClientRect();
     const { clientX, clientY } = fixed ?? { clientX: frame.x + frame.width / 2, clientY: frame.y + frame.height / 2 };
     const was = this.#image.getBoundingClientRect();
@@ -94,7 +131,11 @@ export class Stage {
     image.style.height = `${Math.floor((shown * height) / width)}px`;
     const coarse = image.naturalWidth > 0 && image.naturalWidth < Math.min(width, shown * devicePixelRatio);
     const wanted = this.#zoom > 1 || height > LONG * width;
-    if (coarse && wanted && ANY_BROWSER.test(mediaType) && image.src !== mediaURL(ref)) image.src = mediaURL(ref);
+    if (!coarse || !wanted || this.#sharpened || !ANY_BROWSER.test(mediaType)) return;
+    this.#sharpened = true;
+    // The original takes over only once it has come whole, and the right way up.
+    const original = h("img", { src: mediaURL(ref) });
+    original.addEventListener("load", () => original.naturalWidth === width && (image.src = original.src));
   }
 
   /** @param {(step: number) => void} onSwipe */
@@ -108,8 +149,10 @@ export class Stage {
       clientX: (a.clientX + b.clientX) / 2,
       clientY: (a.clientY + b.clientY) / 2,
     });
-    this.element.addEventListener("touchstart", ({ touches }) => {
-      start = touches.length === 1 && !this.pansSideways ? touches[0] : undefined;
+    this.element.addEventListener("touchstart", ({ touches, target }) => {
+      const bottom = target instanceof HTMLVideoElement ? target.getBoundingClientRect().bottom : Infinity;
+      const free = !this.pansSideways && touches[0].clientY < bottom - VIDEO_CONTROLS;
+      start = touches.length === 1 && free ? touches[0] : undefined;
       spread = touches.length === 2 ? between(touches).distance : 0;
     });
     this.element.addEventListener("touchmove", (event) => {

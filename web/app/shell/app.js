@@ -80,6 +80,16 @@ export class App {
     for (const type of /** @type {const} */ (["dragover", "drop"])) {
       addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
     }
+    this.#receiveShare().catch(() => {});
+  }
+
+  /** What another app shared waits in a cache, through signing in if need be. */
+  async #receiveShare() {
+    if (!(await globalThis.caches?.has(`hagaki-share ${root.href}`))) return;
+    await lazy(
+      () => import("../composer/share.js"),
+      (module) => module.receiveShare(this),
+    );
   }
 
   /** Starts what must wait until the server has said whose cookie this is. */
@@ -194,7 +204,7 @@ export class App {
 
   async #signOut() {
     const warning = { title: t("signOutTitle"), text: t("signOutText"), action: t("signOutAnyway") };
-    if ((await this.session.hasUnsent()) && !(await confirmDialog(warning))) return;
+    if (this.session.hasUnsent() && !(await confirmDialog(warning))) return;
     await this.session.signOut();
     await this.#end();
   }

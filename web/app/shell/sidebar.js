@@ -11,7 +11,7 @@ import { follow, live, liveList } from "../ui/live.js";
 import { brief } from "../ui/time.js";
 import { Search } from "./search.js";
 import { t } from "./strings.js";
-import { openUnsent, strandedEntries } from "./unsent.js";
+import { openUnsent, stranded } from "./unsent.js";
 
 /** @typedef {import("../net/types.js").Room} Room */
 /** @typedef {import("./app.js").App} App */
@@ -89,7 +89,7 @@ export class Sidebar {
     const app = this.#app;
     const { list } = app.store;
     return live(h("div", { class: "sidebar-notes" }), () => {
-      const count = pick(() => strandedEntries(app).length);
+      const count = pick(() => stranded(app).length);
       const more = button(t("more"), () => list.loadMore(), "small");
       more.dataset.key = "more";
       return [

@@ -4,12 +4,17 @@
 
 import { ApiError } from "../net/http.js";
 import { backoff } from "../net/socket.js";
+import { abandon, checkLimits, copy, putPoster, upload } from "../net/upload.js";
+import { kindOf } from "../photos/kinds.js";
 import { Channel } from "./channel.js";
+import { draftKey } from "./drafts.js";
+import { newFileId } from "./files.js";
 import { newKey } from "./key.js";
+import { ObservableMap, observable } from "./observe.js";
+import { result } from "./storage.js";
 
 /** @typedef {import("../net/types.js").Upload} Upload */
-/** @typedef {{name: string, width: number, height: number}} PhotoFacts the size is 0 if the browser cannot show it */
-/** @typedef {PhotoFacts & {blob: Blob}} Photo */
+/** @typedef {import("./files.js").Picked} Picked */
 
 /**
  * @typedef {object} Command
@@ -17,6 +22,7 @@ import { newKey } from "./key.js";
  * @property {string} [text]
  * @property {string} [replyTo]
  * @property {boolean} [sensitive]
+ * @property {boolean} [forwarded]
  * @property {string} [target]
  * @property {string} [emoji]
  * @property {boolean} [on]
@@ -30,23 +36,26 @@ import { newKey } from "./key.js";
  * @property {string} deviceId the device for which the key is remembered
  * @property {string} time
  * @property {Command} command
- * @property {PhotoFacts[]} photos
- * @property {Upload[]} uploads of the first so many photos
+ * @property {Picked[]} files
+ * @property {Upload[]} uploads of the first so many files
+ * @property {string} [resume] the address of the next file's unfinished upload
  * @property {boolean} [renewed] its uploads expired once, and were made again
- * @property {{code: string, message: string, photo?: string}} [refusal]
+ * @property {boolean} [offered] the command has left this browser, so the server may have it
+ * @property {{code: string, message: string, reason?: string, limit?: number, file?: number}} [refusal]
  * @property {number} [seq] from the ack
  */
 
 /**
  * @typedef {object} Parts
  * @property {import("./storage.js").Storage} storage
+ * @property {import("./files.js").Files} files
  * @property {import("../net/socket.js").Connection} connection
- * @property {typeof import("../net/upload.js").upload} upload
  * @property {() => string} deviceId
  * @property {LockManager} [locks] absent over plain HTTP, where two tabs may both send; the key makes that harmless
  */
 
 export const MOST_WAITING = 20;
+const KEPT_NOTES = 200;
 
 /** The refusal of a command that an earlier device may have sent: its key means nothing on this one. */
 export const OTHER_DEVICE = "other_device";
@@ -57,18 +66,15 @@ const waitingIn = (entries, roomId) => entries.filter((entry) => entry.roomId ==
 export class Outbox {
   /** @type {Entry[]} */
   entries = [];
-  /** @type {Map<number, {fraction?: number, trouble?: unknown}>} how this tab is getting on, by entry */
-  progress = new Map();
-  changed = new Channel();
+  /** @type {[string, string[]][]} what the server took out of this browser's latest uploads, by reference */
+  removed = [];
+  /** @type {ObservableMap<number, {sent?: number, trouble?: unknown}>} how this tab is getting on, by entry */
+  progress = new ObservableMap();
   /** @type {Channel<Upload>} */
   uploaded = new Channel();
-  /** @type {Channel<Upload>} an upload that no message will claim */
-  abandoned = new Channel();
-  /** Asks the other tabs to `reload`. */
-  stored = new Channel();
 
-  /** @type {Entry[]} acknowledged, and kept on screen until their events arrive */
-  #accepted = [];
+  /** Acknowledged, and kept on screen until their events arrive. */
+  #accepted = observable({ entries: /** @type {Entry[]} */ ([]) });
   /** @type {Set<string>} */
   #draining = new Set();
   /** @type {Map<number, AbortController>} */
@@ -78,6 +84,8 @@ export class Outbox {
   /** @param {Parts} parts */
   constructor(parts) {
     this.#parts = parts;
+    observable(this);
+    parts.storage.changedElsewhere.on((store) => store === "outbox" && this.reload().catch(() => {}));
     parts.connection.changed.on(() => {
       if (parts.connection.state !== "online") return;
       for (const [id, attempt] of this.#attempts) if (this.progress.get(id)?.trouble) attempt.abort();
@@ -87,11 +95,12 @@ export class Outbox {
 
   /** Reads the queue, and sends what is waiting. */
   async reload() {
-    this.entries = await this.#parts.storage.entries();
+    [this.entries, this.removed = []] = await this.#parts.storage.read(["outbox", "cache"], (outbox, cache) =>
+      Promise.all([result(outbox.getAll()), result(cache.get("removed"))]),
+    );
     for (const [id, attempt] of this.#attempts) {
       if (!this.entries.some((entry) => entry.id === id)) attempt.abort();
     }
-    this.changed.emit();
     this.#wake();
   }
 
@@ -100,7 +109,7 @@ export class Outbox {
    * @param {import("./log.js").RoomLog} log
    */
   pending(log) {
-    const all = new Map([...this.entries, ...this.#accepted].map((entry) => [entry.key, entry]));
+    const all = new Map([...this.entries, ...this.#accepted.entries].map((entry) => [entry.key, entry]));
     const logged = new Set([...log.messages, ...log.recent].map((event) => event.clientMessageId));
     return [...all.values()]
       .filter(({ roomId, key, seq = Infinity }) => roomId === log.roomId && !logged.has(key) && seq > log.through)
@@ -113,7 +122,8 @@ export class Outbox {
    * @param {number} through
    */
   settle(roomId, through) {
-    this.#accepted = this.#accepted.filter((entry) => entry.roomId !== roomId || Number(entry.seq) > through);
+    const accepted = this.#accepted;
+    accepted.entries = accepted.entries.filter((entry) => entry.roomId !== roomId || Number(entry.seq) > through);
   }
 
   /** @param {string} roomId */
@@ -125,72 +135,80 @@ export class Outbox {
    * Queues a command.
    * @param {string} roomId
    * @param {Command} command
-   * @param {Photo[]} [photos]
-   * @param {Entry} [refused] the refused entry that it corrects; without one, a send uses up the room's draft
+   * @param {object} [from]
+   * @param {import("./drafts.js").Draft} [from.draft] gives its files, and is deleted in the same transaction
+   * @param {import("../net/types.js").Attachment[]} [from.copies] attachments to forward
    * @returns {Promise<boolean>} false if the room's queue is full
    */
-  async add(roomId, command, photos = [], refused) {
-    const entry = {
-      key: newKey(),
-      roomId,
-      deviceId: this.#parts.deviceId(),
-      time: new Date().toISOString(),
-      command,
-      photos: photos.map(({ name, width, height }) => ({ name, width, height })),
-      uploads: [],
+  async add(roomId, command, { draft, copies = [] } = {}) {
+    const { storage, deviceId } = this.#parts;
+    const files = draft?.files ?? copies.map(forwarded);
+    const time = new Date().toISOString();
+    const entry = { key: newKey(), roomId, deviceId: deviceId(), time, command, files, uploads: [] };
+    /** @type {(outbox: IDBObjectStore, drafts: IDBObjectStore) => Promise<boolean>} */
+    const queue = async (outbox, drafts) => {
+      // Judged inside the transaction, so that it holds across tabs.
+      if (waitingIn(await result(outbox.getAll()), roomId).length >= MOST_WAITING) return false;
+      outbox.add(entry);
+      if (draft) drafts.delete(draftKey(draft));
+      return true;
     };
-    const fits = (/** @type {Entry[]} */ entries) => waitingIn(entries, roomId).length < MOST_WAITING;
-    const blobs = photos.map((photo) => photo.blob);
-    const usesDraft = command.type === "send" && !refused;
-    const fitted = await this.#store(this.#parts.storage.addEntry(entry, blobs, usesDraft, fits));
-    if (fitted && refused) await this.discard(refused);
+    const fitted = await storage.write(["outbox", "drafts"], queue, "strict");
+    // It is queued whatever fails from here on, so its draft must not come back.
+    const finish = fitted && draft?.refused ? this.discard({ id: draft.refused }) : this.reload();
+    await finish.catch(() => {});
     return fitted;
   }
 
   /**
    * @param {Entry} entry
-   * @returns {Promise<Photo[]>}
+   * @param {boolean} [unchanged] sends the refused file as it is, and not as a picture or clip
    */
-  async photosOf(entry) {
-    /** @type {Blob[]} */
-    const blobs = (await this.#parts.storage.get("photos", entry.id)) ?? [];
-    return blobs.map((blob, index) => ({ ...entry.photos[index], blob }));
-  }
-
-  /** @param {Entry} entry */
-  retry(entry) {
-    return this.#update(entry, { refusal: undefined, renewed: false, deviceId: this.#parts.deviceId() });
-  }
-
-  /** @param {{id: number}} entry */
-  async discard({ id }) {
-    const entry = this.entries.find((one) => one.id === id);
-    if (entry) await this.#remove(entry);
-    for (const upload of entry?.uploads ?? []) this.abandoned.emit(upload);
-  }
-
-  /** @param {Entry} entry */
-  #remove(entry) {
-    return this.#store(this.#parts.storage.removeEntry(entry.id));
+  retry(entry, unchanged) {
+    const change = { refusal: undefined, renewed: false, deviceId: this.#parts.deviceId() };
+    if (!unchanged) return this.#update(entry, change);
+    abandon([], entry.resume);
+    /** @type {Picked[]} */
+    const files = entry.files.map((file, index) => (index === entry.refusal?.file ? { ...file, kind: "file" } : file));
+    return this.#update(entry, { ...change, files, resume: undefined });
   }
 
   /**
+   * Takes an entry out of the queue, unless it is too late: the server may have it.
+   * @param {{id: number}} entry
+   * @param {(entry: Entry) => Promise<unknown>} [keep] moves its words and files elsewhere
+   * @returns {Promise<boolean>}
+   */
+  async discard({ id }, keep) {
+    const entry = await this.#parts.storage.write(["outbox"], async (outbox) => {
+      /** @type {Entry | undefined} */
+      const stored = await result(outbox.get(id));
+      if (!stored || (stored.offered && !stored.refusal)) return undefined;
+      outbox.delete(id);
+      return stored;
+    });
+    if (entry) {
+      await keep?.(entry);
+      abandon(entry.uploads, entry.resume);
+      if (!keep) void this.#parts.files.release(entry.files);
+    }
+    await this.reload();
+    return Boolean(entry);
+  }
+
+  /**
+   * Changes an entry, unless it has been sent or discarded meanwhile.
    * @param {Entry} entry
    * @param {Partial<Entry>} change
+   * @returns {Promise<boolean>} whether it was still there
    */
-  #update(entry, change) {
-    return this.#store(this.#parts.storage.updateEntry(entry.id, change));
-  }
-
-  /**
-   * @template T
-   * @param {Promise<T>} write
-   */
-  async #store(write) {
-    const value = await write;
-    this.stored.emit();
+  async #update({ id }, change) {
+    const found = await this.#parts.storage.write(["outbox"], async (outbox) => {
+      const stored = await result(outbox.get(id));
+      return Boolean(stored && outbox.put({ ...stored, ...change }));
+    });
     await this.reload();
-    return value;
+    return found;
   }
 
   #wake() {
@@ -222,11 +240,11 @@ export class Outbox {
         await this.#deliver(entry, attempt.signal);
         failures = 0;
       } catch (trouble) {
-        this.#report(entry, { trouble });
+        this.progress.set(entry.id, { sent: this.progress.get(entry.id)?.sent, trouble });
         await pause(backoff(failures++), attempt.signal);
       }
       this.#attempts.delete(entry.id);
-      this.progress.delete(entry.id);
+      if (!this.entries.some(({ id }) => id === entry.id)) this.progress.delete(entry.id);
     }
   }
 
@@ -236,43 +254,79 @@ export class Outbox {
    * @param {AbortSignal} signal
    */
   async #deliver(entry, signal) {
-    const { connection, upload, deviceId } = this.#parts;
-    const { roomId, key, command, photos } = entry;
+    const { connection, storage, deviceId } = this.#parts;
+    const { id, roomId, key, command, files } = entry;
     if (entry.deviceId !== deviceId()) return this.#update(entry, { refusal: { code: OTHER_DEVICE, message: "" } });
+    this.progress.set(id, { sent: this.progress.get(id)?.sent });
     const uploads = [...entry.uploads];
     try {
-      for (const { blob } of (await this.photosOf(entry)).slice(uploads.length)) {
-        const onProgress = (/** @type {number} */ part) =>
-          this.#report(entry, { fraction: (uploads.length + part) / photos.length });
-        const done = await upload(blob, signal, onProgress);
-        uploads.push(done);
-        this.uploaded.emit(done);
-        await this.#update(entry, { uploads });
-      }
-      signal.throwIfAborted();
-      // Another tab has sent or discarded the entry, and its photos went with it.
-      if (uploads.length < photos.length) return await this.#remove(entry);
+      if (!entry.offered) await this.#upload(entry, uploads, signal);
+      if (!entry.offered && !(await this.#update(entry, { offered: true }))) return;
       const attachments = uploads.length > 0 ? uploads.map((one) => one.ref) : undefined;
       const { seq } = await connection.request({ ...command, roomId, clientMessageId: key, attachments });
-      this.#accepted.push({ ...entry, uploads, seq });
-      await this.#remove(entry);
+      this.#accepted.entries = [...this.#accepted.entries, { ...entry, uploads, seq }];
+      await storage.set("outbox", id, undefined);
+      await this.reload();
+      if (files.length > 0) void this.#parts.files.release(files);
     } catch (error) {
       if (!(error instanceof ApiError) || error.retryable || error.code === "unauthenticated") throw error;
-      const { code, message } = error;
-      const refusal = { code, message, photo: photos[uploads.length]?.name };
-      if (code !== "attachment_unavailable") return this.#update(entry, { refusal });
-      await this.#update(entry, { uploads: [], renewed: true, refusal: entry.renewed ? refusal : undefined });
+      const { code, message, reason, limit } = error;
+      const refusal = { code, message, reason, limit, file: uploads.length };
+      if (code !== "attachment_unavailable") return this.#update(entry, { refusal, offered: false });
+      abandon(uploads);
+      const again = { uploads: [], renewed: true, offered: false };
+      await this.#update(entry, { ...again, refusal: entry.renewed ? refusal : undefined });
     }
   }
 
   /**
+   * Adds to `uploads` those that the entry still lacks, and stores each step.
    * @param {Entry} entry
-   * @param {{fraction?: number, trouble?: unknown}} progress
+   * @param {Upload[]} uploads
+   * @param {AbortSignal} signal
    */
-  #report(entry, progress) {
-    this.progress.set(entry.id, progress);
-    this.changed.emit();
+  async #upload(entry, uploads, signal) {
+    const { files, storage } = this.#parts;
+    let { resume } = entry;
+    const fits = uploads.length < entry.files.length ? await checkLimits() : undefined;
+    for (const file of entry.files.slice(uploads.length)) {
+      // The room for an unfinished upload is set aside already.
+      const tooLarge = !resume && fits?.(file);
+      if (tooLarge) throw tooLarge;
+      const before = bytesOf(entry.files.slice(0, uploads.length));
+      const done = file.copyOf
+        ? await copy(file.copyOf)
+        : await upload(await files.read(file), {
+            asFile: file.kind === "file" ? file.name : undefined,
+            resume,
+            signal,
+            onBegun: (resume) => this.#update(entry, { resume }),
+            onProgress: (sent) => this.progress.set(entry.id, { sent: before + sent }),
+          });
+      resume = undefined;
+      uploads.push(done);
+      await storage.set("cache", "removed", [...this.removed, [done.ref, done.removed]].slice(-KEPT_NOTES));
+      if (!(await this.#update(entry, { uploads, resume }))) return abandon([done]);
+      this.uploaded.emit(done);
+    }
+    for (const [index, { ref, kind, poster }] of uploads.entries()) {
+      if (kind !== "video" || poster || !entry.files[index].hasStill) continue;
+      const still = await files.readStill(entry.files[index]).catch(() => undefined);
+      if (still) await putPoster(ref, still, signal);
+    }
   }
+}
+
+/** @param {Picked[]} files */
+export const bytesOf = (files) => files.reduce((sum, file) => sum + file.size, 0);
+
+/**
+ * @param {import("../net/types.js").Attachment} attachment
+ * @returns {Picked}
+ */
+function forwarded(attachment) {
+  const { ref, mediaType, ...measures } = attachment;
+  return { ...measures, id: newFileId(), name: "", type: mediaType, size: 0, kind: kindOf(attachment), copyOf: ref };
 }
 
 /**

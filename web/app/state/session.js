@@ -1,17 +1,15 @@
 // Joins one account's storage, socket, store and outbox, and ends them together.
 
-import { ApiError, api, mediaURL, path, root } from "../net/http.js";
+import { ApiError, api, mediaURL, root } from "../net/http.js";
 import { Connection } from "../net/socket.js";
-import { upload } from "../net/upload.js";
 import { forgetDevice, isLeaving, rememberAccount, rememberedAccount, setLeaving } from "./account.js";
-import { ObservableMap, observable } from "./observe.js";
+import { Drafts } from "./drafts.js";
+import { Files } from "./files.js";
 import { Outbox } from "./outbox.js";
-import { openStorage } from "./storage.js";
+import { Storage } from "./storage.js";
 import { Store } from "./store.js";
 
 /** @typedef {import("../net/types.js").Me} Me */
-
-const KEPT_NOTES = 200;
 
 /**
  * Asks who the cookie belongs to, and remembers them. A socket does the asking, since it can be told
@@ -30,42 +28,33 @@ export function findSession() {
 }
 
 export class Session {
-  /** @type {ObservableMap<string, string[]>} what the server took out of the photos sent from here, by reference */
-  removed = new ObservableMap();
-
   /**
    * Opens from local data alone, and connects afterwards.
    * @param {Me} me
    */
   static async open(me) {
-    const session = new Session(me, await openStorage(me.actorId));
-    session.removed.replace((await session.storage.get("cache", "removed")) ?? []);
-    await Promise.all([session.store.restore(), session.outbox.reload()]);
+    const session = new Session(me);
+    await Promise.all([session.store.restore(), session.outbox.reload(), session.drafts.reload()]);
+    void session.files.release();
     session.connection.wake();
     return session;
   }
 
-  /**
-   * @param {Me} me
-   * @param {import("./storage.js").Storage} storage
-   */
-  constructor(me, storage) {
-    this.storage = storage;
+  /** @param {Me} me */
+  constructor(me) {
+    const storage = (this.storage = new Storage(me.actorId));
+    const files = (this.files = new Files(storage));
     const connection = (this.connection = new Connection(() => this.#admit()));
     this.store = new Store(me, connection, storage);
-    this.outbox = new Outbox({ storage, connection, upload, deviceId: () => this.me.deviceId, locks: navigator.locks });
-    observable(Object.assign(this.outbox, { progress: new ObservableMap() }));
+    this.drafts = new Drafts(storage, files);
+    this.outbox = new Outbox({ storage, files, connection, deviceId: () => this.me.deviceId, locks: navigator.locks });
 
     connection.frames.on(({ type, actorId }) => {
       if (type === "person" && actorId === this.me.actorId) this.#admit().catch(() => {});
     });
     this.store.advanced.on(({ roomId, through }) => this.outbox.settle(roomId, through));
-    this.outbox.uploaded.on((photo) => this.#noteUpload(photo));
-    // The server sweeps up whatever this misses.
-    this.outbox.abandoned.on(({ ref }) => api.delete(path`/media/${ref}`).catch(() => {}));
-    const tabs = new BroadcastChannel(storage.name);
-    this.outbox.stored.on(() => tabs.postMessage(null));
-    tabs.onmessage = () => this.outbox.reload();
+    // Fetched now, a thumbnail is ready when it replaces the preview.
+    this.outbox.uploaded.on(({ ref, kind }) => kind === "image" && (new Image().src = mediaURL(ref, "thumb")));
     addEventListener("online", () => connection.wake());
     addEventListener("offline", () => connection.wake());
     document.addEventListener("visibilitychange", () => document.hidden || connection.wake());
@@ -92,16 +81,8 @@ export class Session {
     location.reload();
   }
 
-  /** @param {import("../net/types.js").Upload} photo */
-  #noteUpload({ ref, removed }) {
-    // Fetched now, the thumbnail is ready when it replaces the preview.
-    new Image().src = mediaURL(ref, "thumb");
-    this.removed.set(ref, removed);
-    this.storage.set("cache", "removed", [...this.removed].slice(-KEPT_NOTES)).catch(() => {});
-  }
-
-  async hasUnsent() {
-    return this.outbox.entries.length > 0 || this.storage.hasDrafts();
+  hasUnsent() {
+    return this.outbox.entries.length > 0 || this.drafts.unsent.length > 0;
   }
 
   /** Asks the server to end the session, which only it can do. `close` must follow. */

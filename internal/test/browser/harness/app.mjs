@@ -54,9 +54,10 @@ export async function say(page, text) {
 }
 
 export async function attach(page, ...files) {
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Add photos").click()]);
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Add photos or videos").click()]);
   await chooser.setFiles(files);
   await page.locator(".tray .tile").first().waitFor();
+  await page.locator(".tray").getByText("Adding…").waitFor({ state: "detached" });
 }
 
 export async function openMenu(page, text) {
