@@ -108,7 +108,7 @@ func (r *untilFailure) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := r.Reader.Read(p)
-	if r.bytes += int64(n); err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end.
+	if r.bytes += int64(n); err != nil && err != io.EOF {
 		r.failure, err = err, io.EOF
 	}
 	return n, err

@@ -28,9 +28,9 @@ func (b *exactBody) Read(p []byte) (int, error) {
 		}
 	}
 	switch {
-	case err == io.EOF && b.left > 0: //nolint:errorlint // Only a bare EOF is the end.
+	case err == io.EOF && b.left > 0:
 		return 0, errWrongSize
-	case err == nil || err == io.EOF: //nolint:errorlint // The same.
+	case err == nil || err == io.EOF:
 		return n, err
 	default:
 		return 0, err
