@@ -145,7 +145,8 @@
             required: [refs]
             properties:
               refs: { type: array, minItems: 1, maxItems: 4000, items: { type: string } }
-              timeZone: { type: string, description: "The IANA time zone of the dates in the names. Without a known one, UTC." }
+              timeZone:
+                { type: string, description: "The IANA time zone of the dates in the names. Without a known one, UTC." }
     responses:
       "201":
         description: Where the caller can fetch it for an hour. What they may not read is left out.

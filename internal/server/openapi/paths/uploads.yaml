@@ -19,7 +19,10 @@
         description: May hold `as` and `filename`, which mean what `as` and `name` do for `POST /media`.
         schema: { type: string }
     responses:
-      "201": { description: "`Location` is its URL, a path from the host's root. That holds the key to its parts, so keep it secret." }
+      "201":
+        {
+          description: "`Location` is its URL, a path from the host's root. That holds the key to its parts, so keep it secret.",
+        }
       default: { $ref: "#/components/responses/Failure" }
 
 /api/v1/uploads/{token}:
@@ -61,7 +64,12 @@
     tags: [media]
     summary: Make one of these calls where its method is blocked
     parameters:
-      - { name: X-HTTP-Method-Override, in: header, required: true, schema: { type: string, enum: [HEAD, PATCH, DELETE] } }
+      - {
+          name: X-HTTP-Method-Override,
+          in: header,
+          required: true,
+          schema: { type: string, enum: [HEAD, PATCH, DELETE] },
+        }
     responses:
       "200": { description: As for HEAD. }
       "204": { description: As for PATCH or DELETE. }
