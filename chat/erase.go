@@ -14,7 +14,7 @@ const (
 	erasePoll = 5 * time.Second
 	// A step erases eraseStep events or eraseBytes of text, and is followed by a rest eraseRest
 	// times as long. On SQLite it holds the one writer, so most sends must fall in between.
-	eraseStep  = 200
+	eraseStep  = 128
 	eraseBytes = 256 << 10
 	eraseRest  = 2
 )
@@ -41,7 +41,6 @@ func (s *Service) erase(ctx context.Context) {
 // eraseRoom works on a room for a while, so that a large one cannot keep the
 // others waiting. It reports whether all went well.
 func (s *Service) eraseRoom(ctx context.Context, roomID string) bool {
-	defer s.db.Erased()
 	for begun, gone := time.Now(), false; !gone && time.Since(begun) < erasePoll; {
 		var start time.Time
 		ok := bell.Attempt(ctx, s.log, "erase a deleted room", func(ctx context.Context) error {
@@ -51,6 +50,9 @@ func (s *Service) eraseRoom(ctx context.Context, roomID string) bool {
 				return err
 			})
 		})
+		if gone {
+			s.db.Erased()
+		}
 		if !ok || !bell.Sleep(ctx, eraseRest*time.Since(start)) {
 			return false
 		}

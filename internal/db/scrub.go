@@ -1,7 +1,6 @@
 package db
 
 import (
-	"bufio"
 	"context"
 	"database/sql"
 	"encoding/binary"
@@ -25,8 +24,8 @@ const scrubRest = time.Second
 // the log keeps old versions of whole pages. VACUUM would cure the first, at the
 // price of stopping all writes while it rewrites the file.
 //
-// Every changed page passes through the log. So the writer wipes the soiled
-// pages that the log names before each checkpoint, and the file stays clean.
+// Every changed page passes through the log. So the writer notes the soiled
+// pages there, and wipes them at each checkpoint: the rest of the file is clean.
 // The layouts are those of "Database File Format", sections 1.6 and 4.1.
 
 // Erased says that a commit has replaced or deleted what a person wrote, so
@@ -155,12 +154,16 @@ func (w *sqliteWriter) wipe(numbers []int64) error {
 	return err
 }
 
-// wipeLogged wipes the pages that the log's frames leave soiled. Those that it
-// cannot are remembered, even past a checkpoint.
-func (w *sqliteWriter) wipeLogged(frames int64) error {
-	if err := w.log.read(w.folder.path(logFile), frames); err != nil {
-		return err
+// readLog notes the soiled pages among the log's new frames, and counts all its frames.
+func (w *sqliteWriter) readLog() (frames int64, err error) {
+	if frames, err = w.checkpoint("NOOP"); err == nil {
+		err = w.log.read(w.folder.path(logFile), frames)
 	}
+	return frames, err
+}
+
+// wipeLogged wipes the pages that were noted. Until then they are remembered, even past a checkpoint.
+func (w *sqliteWriter) wipeLogged() error {
 	for some := range slices.Chunk(slices.Sorted(maps.Keys(w.log.soiled)), 1000) {
 		if err := w.wipe(some); err != nil {
 			return err
@@ -198,9 +201,8 @@ func (l *logReader) read(path string, frames int64) error {
 	}
 	frame := make([]byte, frameHeader+binary.BigEndian.Uint32(header[8:]))
 	size := int64(len(frame))
-	unread := bufio.NewReaderSize(io.NewSectionReader(file, logHeader+l.done*size, (frames-l.done)*size), 64<<10)
 	for ; l.done < frames; l.done++ {
-		if _, err := io.ReadFull(unread, frame); err != nil {
+		if _, err := file.ReadAt(frame, logHeader+l.done*size); err != nil {
 			return err
 		}
 		if isSoiled(frame[frameHeader:]) {

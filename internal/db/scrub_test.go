@@ -69,6 +69,10 @@ func TestACheckpointLeavesNoSoiledPageInTheFile(t *testing.T) {
 	assert.Less(t, dir.size(File), int64(some), "no checkpoint yet")
 	assert.Greater(t, dir.size(reserveFile), int64(reserveSize+some), "the reserve has what the checkpoint will need")
 	grow("second", many)
+	require.NoError(t, d.withWriter(t.Context(), func(w *sqliteWriter) error {
+		<-w.copying
+		return nil
+	}))
 	assert.Greater(t, dir.size(File), int64(many))
 	assert.EqualValues(t, reserveSize, dir.size(reserveFile))
 	assert.Zero(t, soiledPages(t, d))
@@ -77,11 +81,30 @@ func TestACheckpointLeavesNoSoiledPageInTheFile(t *testing.T) {
 func TestOnlyASweepReadsTheWholeFile(t *testing.T) {
 	d, _ := soiledDB(t)
 	require.NoError(t, d.withWriter(t.Context(), func(w *sqliteWriter) error {
+		clear(w.log.soiled) // As in a process that has ended.
 		_, err := w.checkpoint("TRUNCATE")
 		return err
 	}))
 	require.NoError(t, d.Scrub(t.Context()))
 	assert.NotZero(t, soiledPages(t, d))
 	require.NoError(t, d.sweep(t.Context()))
+	assert.Zero(t, soiledPages(t, d))
+}
+
+func TestPagesSoiledDuringACheckpointAreWipedLater(t *testing.T) {
+	d, _ := soiledDB(t)
+	require.NoError(t, d.Scrub(t.Context()))
+	copied := make(chan struct{})
+	require.NoError(t, d.Write(t.Context(), func(tx *Tx) error {
+		w := tx.conn.(*sqliteWriter)
+		w.copying, w.looked = copied, time.Now().Add(time.Hour)
+		tx.Queue(`UPDATE notes SET text = text || text WHERE id % 3 = 0`)
+		return nil
+	}))
+	_, err := d.engine.(*sqlite).pool.ExecContext(t.Context(), `PRAGMA wal_checkpoint(TRUNCATE)`)
+	require.NoError(t, err)
+	close(copied)
+	require.NotZero(t, soiledPages(t, d))
+	require.NoError(t, d.Scrub(t.Context()))
 	assert.Zero(t, soiledPages(t, d))
 }

@@ -77,7 +77,7 @@ func openSQLite(ctx context.Context, cfg Config) (*sqlite, error) {
 		}
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", s.folder.path(File), err), s.close())
 	}
-	s.writing = sqliteWriter{sqliteConn: s.opened[0], folder: s.folder, log: logReader{soiled: map[int64]bool{}}}
+	s.writing = sqliteWriter{sqliteConn: s.opened[0], pool: pool, folder: s.folder, log: logReader{soiled: map[int64]bool{}}}
 	return s, nil
 }
 
@@ -170,6 +170,7 @@ func (s *sqlite) close() (err error) {
 			c.forget()
 			err = errors.Join(err, c.Close())
 		}
+		s.writing.awaitCopying()
 		close(s.writer)
 		close(s.readers)
 		err = errors.Join(err, s.pool.Close())

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 )
 
 const (
-	// A checkpoint delays an ack. At SQLite's usual 1,000 pages, one in thirty busy acks would wait for one.
+	// Each checkpoint ends by delaying an ack, so they are rarer than SQLite's usual 1,000 pages.
 	checkpointFrames = 8000
 	// upkeepEvery spares most commits the look at the log.
 	upkeepEvery = 50 * time.Millisecond
@@ -22,9 +23,12 @@ var errLogInUse = errors.New("a reader still needs the write-ahead log")
 // the checkpoints, in SQLite's place, and looks after the disk's reserve.
 type sqliteWriter struct {
 	*sqliteConn
+	pool   *sql.DB
 	folder folder
 	log    logReader
 	looked time.Time
+	// copying is set from the start of a checkpoint on another connection, and closed at its end.
+	copying chan struct{}
 	// low is set while this write may be using the reserve, and full if there is little else.
 	low, full bool
 	// ranOut is when a statement last failed for want of space.
@@ -63,17 +67,47 @@ func (w *sqliteWriter) run(ctx context.Context, statements []statement) error {
 // release does the upkeep. What fails in it is tried again after the next write.
 func (w *sqliteWriter) release() {
 	defer w.sqliteConn.release()
-	if w.low {
+	switch {
+	case w.low:
 		w.folder.borrow(leastSpace + w.owed())
 		_ = w.emptyLog()
-	} else if time.Since(w.looked) < upkeepEvery {
+	// A checkpoint that is under way may let the next write start the log over, so the log must be read now.
+	case w.copying != nil || time.Since(w.looked) >= upkeepEvery:
+		w.shortenLog()
+	default:
 		return
-	} else if frames, err := w.checkpoint("NOOP"); err == nil && frames >= checkpointFrames {
-		_ = w.wipeLogged(frames)
-		_, _ = w.checkpoint("PASSIVE")
 	}
 	w.looked = time.Now()
 	w.keepReserve()
+}
+
+// shortenLog has a long log copied to the file beside the writes. It then copies
+// what they added meanwhile, after which the log starts over.
+func (w *sqliteWriter) shortenLog() {
+	frames, err := w.readLog()
+	select {
+	case <-w.copying:
+		w.copying = nil
+		_, _ = w.checkpoint("PASSIVE")
+	default:
+		if err != nil || frames < checkpointFrames || w.copying != nil {
+			return
+		}
+		_ = w.wipeLogged()
+		done := make(chan struct{})
+		w.copying = done
+		go func() {
+			defer close(done)
+			_, _ = w.pool.ExecContext(context.Background(), "PRAGMA wal_checkpoint(PASSIVE)")
+		}()
+	}
+}
+
+func (w *sqliteWriter) awaitCopying() {
+	if w.copying != nil {
+		<-w.copying
+		w.copying = nil
+	}
 }
 
 // owed is what the next checkpoint will add to the file.
@@ -94,10 +128,9 @@ func (w *sqliteWriter) keepReserve() {
 
 // emptyLog moves the whole log into the file, and cuts the log to nothing.
 func (w *sqliteWriter) emptyLog() error {
-	frames, err := w.checkpoint("NOOP")
-	if err == nil {
-		err = w.wipeLogged(frames)
-	}
+	w.awaitCopying()
+	_, err := w.readLog()
+	err = errors.Join(err, w.wipeLogged())
 	// Writes wait meanwhile, so wait only briefly for readers.
 	err = errors.Join(err, w.exec("PRAGMA busy_timeout(100)"))
 	_, moving := w.checkpoint("TRUNCATE")

@@ -111,7 +111,7 @@ func (r *largeRoom) unindexed() float64 {
 
 // fill returns the index's greatest lag in seconds, and the rate that it kept up.
 func (r *largeRoom) fill(size int) (lag, rate float64) {
-	const burst = 30
+	const burst = 100
 	socket, start, had := r.ana.Dial(), time.Now(), len(r.sent)
 	defer socket.Close()
 	for bursts := 0; len(r.sent) < size; bursts++ {
@@ -126,7 +126,7 @@ func (r *largeRoom) fill(size int) (lag, rate float64) {
 		for range burst {
 			r.sent = append(r.sent, socket.Await("ack").MessageID)
 		}
-		if bursts%20 == 0 {
+		if bursts%6 == 0 {
 			lag = max(lag, r.unindexed())
 		}
 	}
@@ -136,15 +136,19 @@ func (r *largeRoom) fill(size int) (lag, rate float64) {
 }
 
 // deletion returns the median CPU for deleting one message, with the index's step and the scrub that follow.
+// What the node spends in as long a time at rest is taken off.
 func (r *largeRoom) deletion(random *mathrand.Rand) time.Duration {
+	const settle = 3 * time.Second
 	var costs []time.Duration
 	for range 5 {
 		spent := r.cpu()
 		r.ana.Call(http.MethodPost, "/rooms/"+r.id+"/events", api.Command{
 			Version: api.Version, Type: "delete", ClientMessageID: rand.Text(), Target: r.sent[random.IntN(len(r.sent))],
 		}, nil)
-		time.Sleep(3 * time.Second)
-		costs = append(costs, r.cpu()-spent)
+		time.Sleep(settle)
+		done := r.cpu()
+		time.Sleep(settle)
+		costs = append(costs, done-spent-(r.cpu()-done))
 	}
 	slices.Sort(costs)
 	return costs[len(costs)/2]
