@@ -105,9 +105,12 @@ func (c *Client) SignOut(ctx context.Context) error {
 	return err
 }
 
+// Token returns the token in use, which SignIn replaces.
+func (c *Client) Token() string { return *c.token.Load() }
+
 func (c *Client) header() http.Header {
 	header := http.Header{}
-	if token := *c.token.Load(); token != "" {
+	if token := c.Token(); token != "" {
 		header.Set("Authorization", "Bearer "+token)
 	}
 	return header

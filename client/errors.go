@@ -52,10 +52,15 @@ func unreachable(cause error) error {
 }
 
 // refusal reads a failure, which may be a proxy's page and not Hagaki's JSON.
-func (c *Client) refusal(resp *http.Response, body []byte) error {
+func (c *Client) refusal(method string, resp *http.Response, body []byte) error {
 	var answer struct{ Error *api.Error }
 	if err := json.Unmarshal(body, &answer); err != nil || answer.Error == nil || answer.Error.Code == "" {
 		switch status := resp.StatusCode; {
+		// An answer to HEAD has no body to say more in.
+		case method == http.MethodHead && status == http.StatusNotFound:
+			answer.Error = api.Errorf(api.CodeNotFound, "The upload has expired.")
+		case method == http.MethodHead && status == http.StatusUnauthorized:
+			answer.Error = api.Errorf(api.CodeUnauthenticated, "The session has ended. Sign in again.")
 		case status == http.StatusRequestEntityTooLarge:
 			answer.Error = api.Errorf(api.CodeTooLarge, "A proxy in front of the server refused the request as too large.")
 		case status == http.StatusTooManyRequests:

@@ -56,21 +56,29 @@ type follower struct {
 
 // follow reads one connection, and says why it ended.
 func (f *follower) follow(ctx context.Context, c *Client) error {
-	first := api.Command{Type: "join", RoomID: f.roomID}
-	if f.at != (Cursor{}) {
-		first = api.Command{Type: "resume", RoomID: f.roomID, Epoch: f.at.Epoch, After: f.at.Seq, AfterID: f.at.MessageID}
-	}
-	return c.converse(ctx, first, func(frame []byte) error {
-		return decoded(frame, func(head struct{ Type string }) error { return f.hear(head.Type, frame) })
+	return c.converse(ctx, newOutbox(f.command()), func(frame []byte) error {
+		return decoded(frame, func(h head) error { return f.hear(h, frame) })
 	})
 }
 
-func (f *follower) hear(kind string, frame []byte) error {
-	switch kind {
+// command asks for the room's events from where the follower is.
+func (f *follower) command() api.Command {
+	if f.at == (Cursor{}) {
+		return api.Command{Type: "join", RoomID: f.roomID}
+	}
+	return api.Command{Type: "resume", RoomID: f.roomID, Epoch: f.at.Epoch, After: f.at.Seq, AfterID: f.at.MessageID}
+}
+
+// head is what tells frames apart. Only an event has both Epoch and MessageID.
+type head struct{ Type, RoomID, Epoch, MessageID string }
+
+func (f *follower) hear(h head, frame []byte) error {
+	if h.Epoch != "" && h.MessageID != "" {
+		return decoded(frame, f.deliver)
+	}
+	switch h.Type {
 	case "history":
 		return decoded(frame, f.catchUp)
-	case "message", "edit", "delete", "react", "member":
-		return decoded(frame, f.deliver)
 	case "joined":
 		f.pace = backoff{client: f.pace.client, endless: true}
 	case "error":
@@ -108,7 +116,6 @@ func (f *follower) catchUp(history api.History) error {
 
 func (f *follower) deliver(event api.Event) error {
 	if event.Seq != f.at.Seq+1 {
-		// A frame of an unknown type may have been an event. A replay has those too.
 		return api.Errorf(api.CodeUnavailable, "Event %d came after %d; resuming.", event.Seq, f.at.Seq)
 	}
 	f.at = After(event)

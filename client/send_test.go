@@ -97,7 +97,7 @@ func TestWhatCannotBeSentFailsWithoutARetry(t *testing.T) {
 	broken := errors.New("a bad sector")
 	for want, message := range map[error]client.Message{
 		client.ErrInvalid:               {Text: "caf\xe9"},
-		client.ErrTooLarge:              {Images: images(make([]byte, 65<<20))},
+		client.ErrTooLarge:              {Images: []io.ReadSeeker{io.NewSectionReader(padded(rig.Noise(8, 1)), 0, 65<<20)}},
 		client.ErrAttachmentUnavailable: {Attachments: []string{"made-up"}},
 		broken: {Images: []io.ReadSeeker{struct {
 			io.Reader
@@ -112,8 +112,11 @@ func TestWhatCannotBeSentFailsWithoutARetry(t *testing.T) {
 
 func TestARoomIsNotMadeTwice(t *testing.T) {
 	var calls []string
-	s := newScene(t, recording(&calls, func() bool { return true }))
-	_, err := s.CreateRoom(s.ctx, "Once")
-	assert.ErrorIs(t, err, client.ErrUnavailable)
-	assert.Len(t, calls, 1)
+	s := newScene(t, recording(&calls, func() bool { return len(calls) == 1 }))
+	made, err := s.CreateRoom(s.ctx, "Once")
+	require.NoError(t, err)
+	assert.Len(t, calls, 2)
+	found, err := s.FindRoom(s.ctx, "Once")
+	require.NoError(t, err)
+	assert.Equal(t, made.RoomID, found.RoomID)
 }

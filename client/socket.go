@@ -17,9 +17,43 @@ import (
 // maxFrame is far above the largest history frame.
 const maxFrame = 64 << 20
 
-// converse opens a socket, sends one command, and gives each frame to hear
-// until either fails.
-func (c *Client) converse(ctx context.Context, command api.Command, hear func(frame []byte) error) error {
+// The server takes 1,000 commands at once and then 100 a second, from all of an account's devices.
+const (
+	commandsAtOnce = 500
+	commandPause   = 15 * time.Millisecond
+)
+
+// outbox holds the commands that wait for a socket. Adding to it never waits.
+type outbox struct {
+	mu      sync.Mutex
+	waiting []api.Command
+	added   chan struct{}
+}
+
+func newOutbox(commands ...api.Command) *outbox {
+	return &outbox{waiting: commands, added: make(chan struct{}, 1)}
+}
+
+func (o *outbox) add(command api.Command) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.waiting = append(o.waiting, command)
+	select {
+	case o.added <- struct{}{}:
+	default:
+	}
+}
+
+func (o *outbox) take() (commands []api.Command) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	commands, o.waiting = o.waiting, nil
+	return commands
+}
+
+// converse opens a socket, sends what comes into out, and gives each frame to
+// hear until either fails.
+func (c *Client) converse(ctx context.Context, out *outbox, hear func(frame []byte) error) error {
 	conn, err := c.dial(ctx)
 	if err != nil {
 		return err
@@ -31,7 +65,7 @@ func (c *Client) converse(ctx context.Context, command api.Command, hear func(fr
 		_ = conn.CloseNow() // It fails only if the connection has ended already.
 		writer.Wait()
 	}()
-	writer.Go(func() { c.speak(ctx, conn, command) })
+	writer.Go(func() { c.speak(ctx, conn, out) })
 	for {
 		frame, err := c.readFrame(ctx, conn)
 		if err != nil {
@@ -55,19 +89,26 @@ func (c *Client) dial(ctx context.Context) (*websocket.Conn, error) {
 		return nil, unreachable(err)
 	}
 	body, _ := io.ReadAll(resp.Body) // Dial has already read it into memory.
-	return nil, c.refusal(resp, body)
+	return nil, c.refusal(http.MethodGet, resp, body)
 }
 
-// speak sends the command, then pings, so that a live socket is never silent
-// for socketStall. A failure to write shows itself to the reader.
-func (c *Client) speak(ctx context.Context, conn *websocket.Conn, command api.Command) {
-	for ; ; command = (api.Command{Type: "ping"}) {
-		command.Version = api.Version
-		if wsjson.Write(ctx, conn, command) != nil {
-			return
+// speak sends commands, and pings between them so that a live socket is never
+// silent for socketStall. A failure to write shows itself to the reader.
+func (c *Client) speak(ctx context.Context, conn *websocket.Conn, out *outbox) {
+	for sent := 0; ; {
+		for _, command := range out.take() {
+			if sent++; sent > commandsAtOnce {
+				time.Sleep(commandPause)
+			}
+			command.Version = api.Version
+			if wsjson.Write(ctx, conn, command) != nil {
+				return
+			}
 		}
 		select {
+		case <-out.added:
 		case <-time.After(c.socketStall / 3):
+			out.add(api.Command{Type: "ping"})
 		case <-ctx.Done():
 			return
 		}

@@ -27,6 +27,7 @@ const grace = 500 * time.Millisecond
 
 type demo struct {
 	node *server.Server
+	self *http.Client
 	// listenHost is the host part of --listen, which may be a name.
 	listenHost string
 	// stopping is closed when streams must end, and ready once the fields below it are set.
@@ -60,12 +61,12 @@ func Run(ctx context.Context, listen string, out io.Writer, log *slog.Logger) (e
 	d := &demo{node: node, stopping: serving.Done(), ready: make(chan struct{}), board: newBoard(node.DB())}
 	d.listenHost, _, _ = net.SplitHostPort(listen) // The server is listening on it, so it is well formed.
 	// This transport uses no proxy: it only ever calls the demo itself.
-	self := &http.Client{Transport: &http.Transport{}}
-	defer self.CloseIdleConnections()
+	d.self = &http.Client{Transport: &http.Transport{}}
+	defer d.self.CloseIdleConnections()
 
 	var seedErr error
 	d.running.Go(func() {
-		if err := d.seed(serving, self); err == nil {
+		if err := d.seed(serving); err == nil {
 			close(d.ready)
 			d.greet(out)
 		} else if serving.Err() == nil {

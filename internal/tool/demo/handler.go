@@ -92,7 +92,7 @@ func isPage(r *http.Request) bool {
 func (d *demo) signedIn(r *http.Request) *http.Request {
 	if _, err := d.node.Auth().Authenticate(r); err != nil {
 		r = r.Clone(r.Context())
-		d.visitor.authorize(r.Header)
+		r.Header.Set("Authorization", "Bearer "+d.visitor.Token())
 	}
 	return r
 }

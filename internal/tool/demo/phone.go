@@ -5,8 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"image"
-	"io"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 
 	"github.com/hagaki/hagaki/api"
@@ -38,7 +39,7 @@ type phoneSettings struct {
 // startPhone returns once the phone is listening to its device's feed, which
 // is all that ever fills the lock screen.
 func (d *demo) startPhone(ctx context.Context) error {
-	feed, err := d.friend.open(ctx, http.MethodGet, d.node.URL()+"/events", nil)
+	feed, err := d.friend.Stream(ctx, "/events")
 	if err != nil {
 		return err
 	}
@@ -73,16 +74,12 @@ func (d *demo) display(ctx context.Context, n note) {
 	})
 }
 
-func (d *demo) download(ctx context.Context, url string) []byte {
-	body, err := d.friend.open(ctx, http.MethodGet, url, nil)
+func (d *demo) download(ctx context.Context, address string) []byte {
+	link, err := url.Parse(address)
 	if err != nil {
 		return nil
 	}
-	defer body.Close()
-	picture, err := io.ReadAll(body)
-	if err != nil {
-		return nil
-	}
+	picture, _ := d.friend.Download(ctx, path.Base(link.Path), link.Query().Get("size")) // Without it, the rest is shown.
 	return picture
 }
 
@@ -101,7 +98,7 @@ func (d *demo) servePicture(w http.ResponseWriter, r *http.Request) error {
 
 func (d *demo) setPhone(ctx context.Context, wanted phoneSettings) error {
 	var held phoneSettings
-	if err := d.friend.call(ctx, http.MethodPatch, "/device", wanted, &held); err != nil {
+	if err := d.friend.Call(ctx, http.MethodPatch, "/device", wanted, &held); err != nil {
 		return err
 	}
 	d.board.update(func(s *state) { s.Level = held.Level })
@@ -129,19 +126,19 @@ func (d *demo) answer(w http.ResponseWriter, r *http.Request) error {
 	if err := httpx.Decode(w, r, &in); err != nil {
 		return err
 	}
-	var list struct{ Rooms []api.Room }
-	if err := d.friend.call(r.Context(), http.MethodGet, "/rooms", nil, &list); err != nil {
+	rooms, err := d.friend.Rooms(r.Context())
+	if err != nil {
 		return err
 	}
-	if len(list.Rooms) == 0 {
+	if len(rooms) == 0 {
 		return api.Errorf(api.CodeConflict, "Owl is in no room. Add Owl to one first.")
 	}
-	room := list.Rooms[0]
+	room := rooms[0]
 	var pictures []image.Image
 	if in.Photo {
 		pictures = append(pictures, sketch.Lake(sketch.Hour(room.LastSeq%sketch.Hours)))
 	}
-	if _, err := d.friend.say(r.Context(), room.RoomID, send(in.Text), pictures...); err != nil {
+	if _, err := d.friend.say(r.Context(), room.RoomID, in.Text, pictures...); err != nil {
 		return err
 	}
 	d.board.update(func(s *state) { s.Notes = nil })

@@ -28,7 +28,8 @@ type relay struct {
 // relaySocket expects the request to carry credentials already.
 func (d *demo) relaySocket(w http.ResponseWriter, r *http.Request) error {
 	credentials := http.Header{"Authorization": r.Header["Authorization"], "Cookie": r.Header["Cookie"]}
-	server, err := d.visitor.dial(r.Context(), credentials)
+	//nolint:bodyclose // Dial owns the answer's body.
+	server, _, err := websocket.Dial(r.Context(), d.node.URL()+"/chat", &websocket.DialOptions{HTTPClient: d.self, HTTPHeader: credentials})
 	if err != nil {
 		return err
 	}

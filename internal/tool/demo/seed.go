@@ -3,18 +3,17 @@ package demo
 import (
 	"context"
 	"image"
-	"net/http"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/client"
 	"github.com/hagaki/hagaki/internal/tool/demo/sketch"
 )
 
 // play acts out the sample conversation. After a step fails, the rest do nothing.
 type play struct {
-	ctx  context.Context
-	d    *demo
-	self *http.Client
-	err  error
+	ctx context.Context
+	d   *demo
+	err error
 }
 
 func (p *play) do(step func() error) {
@@ -24,21 +23,28 @@ func (p *play) do(step func() error) {
 }
 
 func (p *play) cast(username, displayName, device string, admin bool) *account {
-	a := &account{client: p.self, base: p.d.node.URL(), username: username, device: device}
+	a := &account{username: username, device: device}
+	p.do(func() (err error) {
+		a.Client, err = client.New(client.Config{Server: p.d.node.URL(), Transport: p.d.self.Transport})
+		return err
+	})
 	p.do(func() error { return p.d.node.Auth().AddUser(p.ctx, username, displayName, password, admin) })
 	p.do(func() error { return a.signIn(p.ctx) })
 	return a
 }
 
-func (p *play) room(owner *account, form map[string]any) string {
+func (p *play) room(owner *account, asked api.NewRoom) string {
 	var room api.Room
-	p.do(func() error { return owner.call(p.ctx, http.MethodPost, "/rooms", form, &room) })
+	p.do(func() (err error) {
+		room, err = owner.MakeRoom(p.ctx, asked)
+		return err
+	})
 	return room.RoomID
 }
 
-func (p *play) say(who *account, roomID string, command api.Command, pictures ...image.Image) (messageID string) {
+func (p *play) say(who *account, roomID, text string, pictures ...image.Image) (messageID string) {
 	p.do(func() (err error) {
-		messageID, err = who.say(p.ctx, roomID, command, pictures...)
+		messageID, err = who.say(p.ctx, roomID, text, pictures...)
 		return err
 	})
 	return messageID
@@ -49,43 +55,45 @@ func (p *play) say(who *account, roomID string, command api.Command, pictures ..
 func (p *play) ring(level api.Level, text string, pictures ...image.Image) {
 	p.do(func() error { return p.d.setPhone(p.ctx, phoneSettings{Level: level}) })
 	before, _ := p.d.board.watch()
-	p.say(p.d.visitor, p.d.firstRoom, send(text), pictures...)
+	p.say(p.d.visitor, p.d.firstRoom, text, pictures...)
 	p.do(func() error {
 		return p.d.board.await(p.ctx, func(now state) bool { return now.Notifications > before.Notifications })
 	})
 }
 
-func send(text string) api.Command { return api.Command{Type: "send", Text: text} }
-
-func react(target, emoji string) api.Command {
-	return api.Command{Type: "react", Target: target, Emoji: emoji}
+func (p *play) react(who *account, roomID, messageID, emoji string) {
+	p.do(func() error { return who.read(p.ctx, roomID) })
+	p.do(func() error {
+		_, err := who.React(p.ctx, roomID, messageID, emoji, true)
+		return err
+	})
 }
 
-func (d *demo) seed(ctx context.Context, self *http.Client) error {
+func (d *demo) seed(ctx context.Context) error {
 	stationMap, err := sketch.StationMap()
 	if err != nil {
 		return err
 	}
-	p := &play{ctx: ctx, d: d, self: self}
+	p := &play{ctx: ctx, d: d}
 	fox := p.cast("fox", "Fox (sample)", "Demo browser", true)
 	owl := p.cast(phoneOwner, "Owl (sample)", "Demo phone", false)
 	heron := p.cast("heron", "Heron (sample)", "Demo laptop", false)
 
-	languages := p.room(fox, map[string]any{"name": "Phrase book", "members": []string{"owl", "heron"}})
-	p.say(fox, languages, send("How do I say “I'm at the ticket gates”?"))
-	p.say(heron, languages, send("改札の前にいます"))
-	p.say(owl, languages, send("Я у турникетов"))
+	languages := p.room(fox, api.NewRoom{Name: "Phrase book", Members: []string{"owl", "heron"}})
+	p.say(fox, languages, "How do I say “I'm at the ticket gates”?")
+	p.say(heron, languages, "改札の前にいます")
+	p.say(owl, languages, "Я у турникетов")
 
-	direct := p.room(heron, map[string]any{"direct": "fox"})
-	p.say(heron, direct, send("We are all sample accounts. Try a photo of your own: its location is removed, and the demo erases everything when it stops."))
+	direct := p.room(heron, api.NewRoom{Direct: "fox"})
+	p.say(heron, direct, "We are all sample accounts. Try a photo of your own: its location is removed, and the demo erases everything when it stops.")
 
-	trip := p.room(fox, map[string]any{"name": "Lake trip", "members": []string{"owl", "heron"}})
-	p.say(heron, trip, send("Clear skies all weekend. Shall we go back to the lake?"))
-	p.say(fox, trip, send("Yes! First train on Saturday?"))
-	album := p.say(heron, trip, send("Last year, from morning to sunset"), sketch.Lake(sketch.Morning), sketch.Lake(sketch.Sunset))
-	p.say(fox, trip, react(album, "❤️"))
-	p.say(owl, trip, react(album, "❤️"))
-	p.say(owl, trip, send("On my way. Where do we meet, @fox?"))
+	trip := p.room(fox, api.NewRoom{Name: "Lake trip", Members: []string{"owl", "heron"}})
+	p.say(heron, trip, "Clear skies all weekend. Shall we go back to the lake?")
+	p.say(fox, trip, "Yes! First train on Saturday?")
+	album := p.say(heron, trip, "Last year, from morning to sunset", sketch.Lake(sketch.Morning), sketch.Lake(sketch.Sunset))
+	p.react(fox, trip, album, "❤️")
+	p.react(owl, trip, album, "❤️")
+	p.say(owl, trip, "On my way. Where do we meet, @fox?")
 
 	// Owl has read everything so far, so none of it rings.
 	d.visitor, d.friend, d.firstRoom = fox, owl, trip
