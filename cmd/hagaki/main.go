@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"github.com/hagaki/hagaki/media/picture"
 )
@@ -46,7 +47,9 @@ func run(args []string) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := newParser().Parse(args)
+	parser := newParser()
+	kongplete.Complete(parser) // It exits if a shell is asking.
+	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "hagaki: %v\nRun %q to see what it takes.\n", err, helpFor(err))
 		return usageStatus

@@ -23,6 +23,7 @@ import (
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/door"
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/moving"
 	"github.com/hagaki/hagaki/media"
 	"github.com/hagaki/hagaki/notify"
 )
@@ -46,6 +47,7 @@ type Server struct {
 	chat   *chat.Service
 	live   *live.Hub
 	media  *media.Service
+	moving *moving.Service
 	notify *notify.Service
 	door   *door.Service
 
@@ -107,7 +109,7 @@ func (s *Server) openFeatures(ctx context.Context) (err error) {
 	if s.db, err = db.Open(ctx, db.Config{URL: s.cfg.Database, Dir: s.cfg.Data, Server: s.listener.Addr().String(), Log: s.env.Log}); err != nil {
 		return err
 	}
-	for _, open := range []func(context.Context) error{s.openAuth, s.openMedia, s.openChat, s.openNotify, s.openHooks, s.openLastBackup, s.openDomain, s.openDoor} {
+	for _, open := range []func(context.Context) error{s.openAuth, s.openMedia, s.openChat, s.openNotify, s.openHooks, s.openMoving, s.openLastBackup, s.openDomain, s.openDoor} {
 		if err := open(ctx); err != nil {
 			return err
 		}

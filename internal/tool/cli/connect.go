@@ -87,10 +87,36 @@ func (f sessionFlags) connect(t console) (*client.Client, error) {
 	return f.client(t, login.Server, login.Token)
 }
 
+// with runs a command that needs a session and no room.
+func (f sessionFlags) with(run func(console, *client.Client) error) (err error) {
+	defer finish(&err)
+	t := standard()
+	c, err := f.connect(t)
+	if err != nil {
+		return err
+	}
+	return run(t, c)
+}
+
 // roomFlags also name a room.
 type roomFlags struct {
 	Room string `required:"" placeholder:"ID_OR_NAME" help:"The room. A name that several rooms have is refused."`
 	sessionFlags
+}
+
+// anyRoomFlags may name a room.
+type anyRoomFlags struct {
+	Room string `placeholder:"ID_OR_NAME" help:"The room. A name that several rooms have is refused."`
+	sessionFlags
+}
+
+// enter returns the zero Room if none is named.
+func (f anyRoomFlags) enter(ctx context.Context, t console) (*client.Client, api.Room, error) {
+	if f.Room != "" {
+		return roomFlags(f).enter(ctx, t)
+	}
+	c, err := f.connect(t)
+	return c, api.Room{}, err
 }
 
 func (f roomFlags) enter(ctx context.Context, t console) (*client.Client, api.Room, error) {

@@ -1,5 +1,5 @@
-// Package cli owns what the commands user, login, logout, rooms, send, tail and
-// export do. Each command is a struct of its flags.
+// Package cli owns what the client's commands do, and also user and version.
+// Each command is a struct of its flags.
 package cli
 
 import (

@@ -1,29 +1,46 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
-	"net/url"
+	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
-	"strings"
+	"time"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/client"
+	"github.com/hagaki/hagaki/internal/moving/export"
 )
+
+// zoneFlag names a time zone.
+type zoneFlag struct {
+	TimeZone string `placeholder:"ZONE" help:"The time zone, such as Europe/Berlin. Without it, this machine's."`
+}
+
+func (f zoneFlag) zone() (*time.Location, error) {
+	if f.TimeZone == "" {
+		return time.Local, nil
+	}
+	zone, err := time.LoadLocation(f.TimeZone)
+	if err != nil {
+		return nil, usagef("--time-zone %q is not known; give a name such as Europe/Berlin or UTC", f.TimeZone)
+	}
+	return zone, nil
+}
 
 // Export is `hagaki export`.
 type Export struct {
 	roomFlags
 	Out string `required:"" placeholder:"DIR" help:"A new or empty folder, or an earlier export of the same room."`
+	zoneFlag
+	jsonFlag
 }
 
 // Help implements kong.HelpProvider.
 func (*Export) Help() string {
-	return `It writes messages.jsonl, room.json and images/. Run again, it downloads only the images that are missing. Example:
+	return `It writes index.html, messages.jsonl, room.json and the attachments. Run again, it downloads only those that are missing. Example:
 
   hagaki export --room Garden --out garden`
 }
@@ -32,114 +49,64 @@ func (*Export) Help() string {
 func (c *Export) Run(ctx context.Context) (err error) {
 	defer finish(&err)
 	t := standard()
+	zone, err := c.zone()
+	if err != nil {
+		return err
+	}
 	hagaki, room, err := c.enter(ctx, t)
 	if err != nil {
 		return err
 	}
-	e := exporter{client: hagaki, roomID: room.RoomID, dir: c.Out, console: t}
-	if err := e.claimFolder(room.Name); err != nil {
+	label := export.Room{RoomID: room.RoomID, Name: room.Name, People: map[string]string{}}
+	if err := claimFolder(c.Out, label); err != nil {
 		return err
 	}
-	err = replaceFile(filepath.Join(c.Out, "messages.jsonl"), func(file *os.File) error {
-		lines := bufio.NewWriter(file)
-		return errors.Join(e.writeHistory(ctx, lines), lines.Flush())
-	})
+	people, err := hagaki.People(ctx)
 	if err != nil {
 		return err
 	}
-	return t.printf("Exported to %s: events %d, images %d\n", inert(c.Out), e.events, e.images)
+	for _, person := range people {
+		label.People[person.ActorID] = person.DisplayName
+	}
+	counts, err := export.Write(ctx, export.Dir(c.Out), export.Job{Room: label, Source: roomSource{hagaki, room.RoomID}, Zone: zone})
+	if err != nil {
+		return err
+	}
+	if counts.Gone > 0 {
+		t.notef("%d attachments were deleted during the export", counts.Gone)
+	}
+	return c.result(t, map[string]any{"roomId": room.RoomID, "events": counts.Events, "attachments": counts.Attachments},
+		"Exported to %s: events %d, images %d%s", c.Out, counts.Events, counts.Images, others(counts.Attachments-counts.Images))
 }
 
-type exporter struct {
-	client         *client.Client
-	roomID, dir    string
-	console        console
-	events, images int
+func others(count int) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprint(", clips and files ", count)
 }
 
 // claimFolder refuses a folder that holds anything but this room's export.
-func (e *exporter) claimFolder(roomName string) error {
-	var label struct {
-		RoomID string `json:"roomId"`
-		Name   string `json:"name"`
-	}
-	path := filepath.Join(e.dir, "room.json")
-	if entries, _ := os.ReadDir(e.dir); len(entries) > 0 { // Any other trouble shows below.
-		data, err := os.ReadFile(path)
-		if err != nil || json.Unmarshal(data, &label) != nil || label.RoomID != e.roomID {
-			return usagef("%s is not empty, and is not an export of this room; name another --out", e.dir)
+func claimFolder(dir string, room export.Room) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 { // Any other trouble shows below.
+		var earlier export.Room
+		data, err := os.ReadFile(filepath.Join(dir, export.RoomFile))
+		if err != nil || json.Unmarshal(data, &earlier) != nil || earlier.RoomID != room.RoomID {
+			return usagef("%s is not empty, and is not an export of this room; name another --out", dir)
 		}
+		return nil
 	}
-	if err := os.MkdirAll(filepath.Join(e.dir, "images"), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, "images"), 0o700); err != nil {
 		return err
 	}
-	label.RoomID, label.Name = e.roomID, roomName
-	return replaceFile(path, func(file *os.File) error { return writeJSON(file, label) })
+	return saveJSON(filepath.Join(dir, export.RoomFile), room)
 }
 
-func (e *exporter) writeHistory(ctx context.Context, out io.Writer) error {
-	for event, err := range e.client.History(ctx, e.roomID) {
-		if err != nil {
-			return err
-		}
-		line, err := e.withImages(ctx, event)
-		if err != nil {
-			return err
-		}
-		if err := writeJSON(out, line); err != nil {
-			return err
-		}
-		e.events++
-	}
-	return nil
+type roomSource struct {
+	*client.Client
+	roomID string
 }
 
-// withImages saves an event's images, and returns the event with the path of
-// each in its attachment.
-func (e *exporter) withImages(ctx context.Context, event api.Event) (any, error) {
-	if len(event.Attachments) == 0 {
-		return event, nil
-	}
-	type saved struct {
-		api.Attachment
-		File string `json:"file,omitempty"`
-	}
-	type plain api.Event // It lacks the MarshalJSON that would hide the fields below.
-	line := struct {
-		plain
-		Attachments []saved `json:"attachments"`
-		On          bool    `json:"on,omitempty"`
-	}{plain: plain(event)}
-	for _, attachment := range event.Attachments {
-		file, err := e.saveImage(ctx, attachment)
-		if err != nil {
-			return nil, err
-		}
-		line.Attachments = append(line.Attachments, saved{attachment, file})
-	}
-	return line, nil
-}
-
-// saveImage returns "" for an image that was deleted during the export.
-func (e *exporter) saveImage(ctx context.Context, a api.Attachment) (file string, err error) {
-	extension := strings.Replace(strings.TrimPrefix(a.MediaType, "image/"), "jpeg", "jpg", 1)
-	file = "images/" + url.QueryEscape(a.Ref+"."+extension) // The server's words cannot leave the folder.
-	path := filepath.Join(e.dir, filepath.FromSlash(file))
-	if _, err := os.Stat(path); err == nil {
-		e.images++
-		return file, nil
-	}
-	data, err := e.client.Download(ctx, a.Ref, "")
-	if errors.Is(err, client.ErrNotFound) {
-		e.console.notef("the image %s is no longer there", a.Ref)
-		return "", nil
-	}
-	if err != nil {
-		return "", err
-	}
-	e.images++
-	return file, replaceFile(path, func(out *os.File) error {
-		_, err := out.Write(data)
-		return err
-	})
+func (s roomSource) History(ctx context.Context) iter.Seq2[api.Event, error] {
+	return s.Client.History(ctx, s.roomID)
 }

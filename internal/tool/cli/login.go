@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"time"
 
 	"github.com/hagaki/hagaki/client"
 )
@@ -57,6 +59,13 @@ func (c *Login) Run(ctx context.Context) (err error) {
 	}
 	if err := saved.save(savedLogin{server, session}); err != nil {
 		return err
+	}
+	me, err := hagaki.Me(ctx)
+	if err != nil {
+		return err
+	}
+	for _, reset := range me.PasswordResets {
+		t.notef("your password was reset by %s on %s", cmp.Or(reset.By, "the server's operator"), reset.At.Local().Format(time.DateTime))
 	}
 	return t.printf("Logged in to %s as %s\n", inert(server), inert(session.ActorID))
 }

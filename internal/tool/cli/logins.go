@@ -5,13 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/moving/export"
 )
 
 // savedLogin is this machine's device for one account on one server. It stays
@@ -63,21 +66,10 @@ func ofAccount(server, username string) func(savedLogin) bool {
 // save makes login the newest.
 func (l *logins) save(login savedLogin) error {
 	l.Logins = slices.Insert(slices.DeleteFunc(l.Logins, ofAccount(login.Server, login.ActorID)), 0, login)
-	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
-		return err
-	}
-	return replaceFile(l.path, func(file *os.File) error { return writeJSON(file, l) })
+	return saveJSON(l.path, l)
 }
 
-// replaceFile puts a whole file, with mode 0600, at path, or changes nothing.
-func replaceFile(path string, write func(*os.File) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+// saveJSON puts a whole file, with mode 0600, at path, or changes nothing.
+func saveJSON(path string, value any) error {
+	return export.Dir(filepath.Dir(path)).Put(filepath.Base(path), time.Now(), func(out io.Writer) error { return writeJSON(out, value) })
 }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"text/tabwriter"
 
 	"github.com/hagaki/hagaki/api"
 )
@@ -12,7 +10,7 @@ import (
 type Rooms struct {
 	Create string   `placeholder:"NAME" help:"Make a room, and list only that one."`
 	Member []string `placeholder:"USERNAME" help:"A first member of the room that --create makes. May be repeated."`
-	JSON   bool     `name:"json" help:"Print one JSON object a room."`
+	jsonFlag
 	sessionFlags
 }
 
@@ -45,23 +43,5 @@ func (c *Rooms) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if !c.JSON {
-		return printRooms(t, rooms)
-	}
-	for _, room := range rooms {
-		if err := writeJSON(t.out, room); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// printRooms puts the name last, where its width cannot upset the columns.
-func printRooms(t console, rooms []api.Room) error {
-	table := tabwriter.NewWriter(t.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tUNREAD\tNAME")
-	for _, room := range rooms {
-		fmt.Fprintf(table, "%s\t%d\t%s\n", inert(room.RoomID), room.Unread, inert(room.Name))
-	}
-	return table.Flush()
+	return printList(t, c.jsonFlag, rooms, "ID UNREAD NAME", func(r api.Room) []any { return []any{r.RoomID, r.Unread, r.Name} })
 }

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hagaki/hagaki/client"
@@ -11,11 +13,12 @@ import (
 type Send struct {
 	Text []string `arg:"" optional:"" help:"The text, or the caption. Without it, or with -, standard input."`
 	roomFlags
-	Image     []string `sep:"none" placeholder:"FILE" help:"An image to attach, or - for standard input. May be repeated."`
+	Image     []string `sep:"none" placeholder:"FILE" help:"A picture or a clip to attach, or - for standard input. May be repeated."`
+	File      []string `sep:"none" placeholder:"FILE" help:"Anything to attach, or - for standard input. What cannot be cleaned goes unchanged. May be repeated."`
 	Key       *string  `placeholder:"KEY" help:"Post once, however often this is run with the same key."`
 	ReplyTo   string   `placeholder:"MESSAGE_ID" help:"The message that this one answers."`
 	Sensitive bool     `help:"Keep the message out of every notification's content."`
-	JSON      bool     `name:"json" help:"Print the ack as JSON."`
+	jsonFlag
 }
 
 // Help implements kong.HelpProvider.
@@ -24,6 +27,7 @@ func (*Send) Help() string {
 
   hagaki send --room Garden "The tomatoes are red"
   hagaki send --room Garden --image bed.jpg --key "garden-$(date +%F)" "This morning"
+  hagaki send --room Garden --file plan.pdf --file harvest.mov
   df -h | hagaki send --room Servers
   hagaki send --room Garden -- "-5 degrees tonight"
 
@@ -41,12 +45,24 @@ func (c *Send) Run(ctx context.Context) (err error) {
 			return usagef("--key is empty")
 		}
 	}
-	images, err := openImages(ctx, t, c.Image)
-	defer images.close()
-	if err != nil {
-		return err
+	// Every file is opened first, so that a mistyped name sends nothing.
+	var attachments []*attachment
+	for i, path := range slices.Concat(c.Image, c.File) {
+		flag := "--image"
+		if i >= len(c.Image) {
+			flag = "--file"
+		}
+		a, err := openAttachment(ctx, t, flag, path)
+		if err != nil {
+			return err
+		}
+		defer a.close()
+		if attachments = append(attachments, a); i < len(c.Image) {
+			message.Images = append(message.Images, a)
+		} else {
+			message.Files = append(message.Files, client.File{Name: nameOf(path), Content: a})
+		}
 	}
-	message.Images = images.readers
 	if message.Text, err = c.text(ctx, t); err != nil {
 		return err
 	}
@@ -54,18 +70,28 @@ func (c *Send) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, a := range attachments {
+		a.resumeWith(hagaki, room.RoomID+message.Key+message.Text)
+	}
+	bar := meter{console: t, label: "Uploading", bytes: true}
+	message.Progress = bar.set
 	ack, err := hagaki.Send(ctx, room.RoomID, message)
-	images.clearProgress()
+	bar.clear()
 	switch {
 	case err != nil:
 		return err
-	case c.JSON:
-		return writeJSON(t.out, ack)
 	case ack.Duplicate:
-		return t.printf("Already sent as %s (seq %d)\n", inert(ack.MessageID), ack.Seq)
+		return c.result(t, ack, "Already sent as %s (seq %d)", ack.MessageID, ack.Seq)
 	default:
-		return t.printf("Sent as %s (seq %d)\n", inert(ack.MessageID), ack.Seq)
+		return c.result(t, ack, "Sent as %s (seq %d)", ack.MessageID, ack.Seq)
 	}
+}
+
+func nameOf(path string) string {
+	if path == "-" {
+		return "file"
+	}
+	return strings.ToValidUTF8(filepath.Base(path), "_")
 }
 
 func (c *Send) text(ctx context.Context, t console) (text string, err error) {
@@ -75,8 +101,8 @@ func (c *Send) text(ctx context.Context, t console) (text string, err error) {
 			return "", err
 		}
 	}
-	if strings.TrimSpace(text) == "" && len(c.Image) == 0 {
-		return "", usagef("there is nothing to send; give a text, or --image")
+	if strings.TrimSpace(text) == "" && len(c.Image)+len(c.File) == 0 {
+		return "", usagef("there is nothing to send; give a text, --image or --file")
 	}
 	return text, nil
 }

@@ -3,6 +3,7 @@
 import { api } from "../net/http.js";
 import { newKey } from "../state/key.js";
 import { field, form, h, icon, openDialog, report } from "../ui/dom.js";
+import { lazy } from "../ui/lazy.js";
 import { peopleList, peoplePicker } from "./choose.js";
 import { t } from "./dialogs.strings.js";
 import { personLine } from "./people.js";
@@ -30,7 +31,15 @@ export function openNewConversation(app) {
       label,
     );
   };
-  const ways = h("div", null, [way("people", t("newRoom"), () => openNewRoom(app))]);
+  const importChat = () =>
+    lazy(
+      () => import("../moving/import.js"),
+      (moving) => moving.openImport(app),
+    );
+  const ways = h("div", null, [
+    way("people", t("newRoom"), () => openNewRoom(app)),
+    way("archive", t("importChat"), importChat),
+  ]);
   const dialog = openDialog(
     { title: t("newConversation") },
     h("div", { class: "stack" }, ways, h("h3", { class: "subheading" }, t("direct")), people),

@@ -4,6 +4,8 @@ export const t = translator({
   en: {
     newConversation: "New conversation",
     newRoom: "New room",
+    importChat: "Import a chat",
+    export: "Export",
     direct: "Or write to one person",
     name: "Room name",
     create: "Create room",
@@ -46,6 +48,8 @@ export const t = translator({
   ja: {
     newConversation: "新しい会話",
     newRoom: "新しいルーム",
+    importChat: "チャットをインポート",
+    export: "エクスポート",
     direct: "または、ひとりに送る",
     name: "ルーム名",
     create: "ルームを作成",
@@ -88,6 +92,8 @@ export const t = translator({
   ru: {
     newConversation: "Новый разговор",
     newRoom: "Новая комната",
+    importChat: "Импортировать чат",
+    export: "Экспорт",
     direct: "Или напишите одному человеку",
     name: "Название комнаты",
     create: "Создать комнату",

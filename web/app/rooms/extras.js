@@ -1,6 +1,7 @@
 // The buttons of Room details that open another area's screen.
 
 import { button, icon } from "../ui/dom.js";
+import { lazy } from "../ui/lazy.js";
 import { t } from "./dialogs.strings.js";
 
 /**
@@ -9,5 +10,13 @@ import { t } from "./dialogs.strings.js";
  */
 export function extras(app, { roomId }) {
   const notifications = () => app.settings((settings) => settings.openRoomNotifications(app.context, roomId));
-  return [button([icon("bell"), t("notifications")], notifications)];
+  const exportRoom = () =>
+    lazy(
+      () => import("../moving/export.js"),
+      (moving) => moving.exportRoom(roomId),
+    );
+  return [
+    button([icon("bell"), t("notifications")], notifications),
+    button([icon("download"), t("export")], exportRoom),
+  ];
 }

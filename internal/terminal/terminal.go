@@ -1,4 +1,5 @@
-package cli
+// Package terminal makes text safe to show in one.
+package terminal
 
 import (
 	"encoding/json"
@@ -15,9 +16,9 @@ func drives(r rune) bool {
 		'\u202A' <= r && r <= '\u202E' || '\u2066' <= r && r <= '\u2069'
 }
 
-// inert returns s as one line that can only be read: whatever would drive a
+// Inert returns s as one line that can only be read: whatever would drive a
 // terminal is spelled as an escape, which is also valid inside a JSON string.
-func inert(s string) string {
+func Inert(s string) string {
 	var out strings.Builder
 	for _, r := range s {
 		if drives(r) {
@@ -29,13 +30,13 @@ func inert(s string) string {
 	return out.String()
 }
 
-// writeJSON writes v as one line. encoding/json alone leaves DEL, the C1
+// WriteJSON writes v as one line. encoding/json alone leaves DEL, the C1
 // controls and the direction overrides as they are.
-func writeJSON(w io.Writer, v any) error {
+func WriteJSON(w io.Writer, v any) error {
 	line, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, inert(string(line))+"\n")
+	_, err = io.WriteString(w, Inert(string(line))+"\n")
 	return err
 }
