@@ -93,6 +93,7 @@ func (s *Service) deleteAccount(w http.ResponseWriter, r *http.Request) error {
 
 // clearAfter removes a deleted account from everything but auth.
 func (s *Service) clearAfter(tx *db.Tx, actorID string, withMessages bool) error {
+	tx.AfterCommit(s.db.Erased)
 	dropInvitations(tx, actorID)
 	if err := chat.Retire(tx, actorID, withMessages); err != nil {
 		return err

@@ -1,22 +1,21 @@
-// Chooses the first screen: an invitation, the app, or sign-in.
+// Chooses the first screen: that of a link, the app, or sign-in.
 
-import { showInvitation, showSignIn, showTrouble } from "./entry/index.js";
+import { isArrival } from "./entry/arrival.js";
 import { locale } from "./i18n/index.js";
 import { App } from "./shell/app.js";
 import { followOtherTabs, rememberedAccount } from "./state/account.js";
 import { Session, findSession } from "./state/session.js";
 
-const invitation = () => new URLSearchParams(location.hash.slice(1)).get("invite");
+const entry = () => import("./entry/index.js");
 
 async function start() {
   document.documentElement.lang = locale;
-  addEventListener("hashchange", () => invitation() && location.reload());
-  const token = invitation();
-  if (token) return showInvitation(token);
+  addEventListener("hashchange", () => isArrival() && location.reload());
+  if (isArrival()) return (await import("./entry/arrive.js")).arrive();
   const me = rememberedAccount() ?? (await findSession());
   followOtherTabs(me?.actorId);
   if (me) new App(await Session.open(me)).start();
-  else showSignIn();
+  else (await entry()).showSignIn();
 }
 
-start().catch(showTrouble);
+start().catch(async (error) => (await entry()).showTrouble(error));

@@ -51,7 +51,7 @@ async function openTray(t, scene, page) {
   const push = (data) =>
     devtools.send("ServiceWorker.deliverPushMessage", { origin: new URL(scene.url).origin, registrationId, data });
 
-  const [{ value }] = await context.cookies();
+  const { value } = (await context.cookies()).find(({ name }) => name === "hagaki_session");
   const feed = await fetch(`${scene.server.url}events`, { headers: { Authorization: `Bearer ${value}` } });
   const input = Readable.fromWeb(feed.body);
   createInterface({ input })

@@ -1,39 +1,13 @@
 import assert from "node:assert/strict";
-import { act, button, drawPicture, startTrip } from "./harness/app.mjs";
-import {
-  NETWORK_ERRORS,
-  PASSWORD,
-  PHONE,
-  Person,
-  becomes,
-  browserTest,
-  checkAccessible,
-  startPushService,
-} from "./harness/index.mjs";
+import { act, button, startTrip } from "./harness/app.mjs";
+import { NETWORK_ERRORS, PHONE, becomes, browserTest, checkAccessible, startPushService } from "./harness/index.mjs";
+import { openSettings, tab } from "./harness/settings.mjs";
 
-const tab = (page, name) => page.getByRole("tab", { name, exact: true }).click();
 const line = (page, text) => page.getByRole("tabpanel").getByRole("listitem").filter({ hasText: text });
 const top = (page) => page.getByRole("dialog").last();
 const lockScreen = async (page) => (await top(page).locator(".lock-notes").innerText()).split(/\n+/);
 const loaded = (page) => becomes(() => page.getByText(/Loading…|読み込み中…|Загрузка…/).count(), 0);
 const read = async (scene, page, path) => (await page.request.get(`${scene.url}api/v1${path}`)).json();
-
-async function openSettings(page, name) {
-  await button(page, "Settings").click();
-  await tab(page, name);
-}
-
-async function confirm(page, within, label) {
-  await button(within, label).click();
-  await button(page.getByRole("dialog", { name: label }), label).click();
-}
-
-/** Reads a link or token that is shown once, and closes its dialog. */
-async function revealed(page, label) {
-  const value = await page.getByRole("textbox", { name: label, exact: true }).inputValue();
-  await page.keyboard.press("Escape");
-  return value;
-}
 
 browserTest("levels are chosen by keyboard, beside what the server would really send", async (t) => {
   const { scene, aiko, room } = await startTrip(t);
@@ -126,92 +100,6 @@ browserTest("an ntfy topic comes with its warning, and quiet hours and pushes ar
   await tab(again, "Notifications");
   await button(again, "Turn off").click();
   await again.getByText("Push is off.").waitFor();
-});
-
-browserTest("a person changes their name, receipts, password, devices and language", async (t) => {
-  const { scene, boris } = await startTrip(t);
-  const page = await scene.open(boris);
-  await openSettings(page, "Devices");
-  await confirm(page, page, "Revoke");
-  await becomes(() => line(page, "Last seen").count(), 1);
-  await assert.rejects(boris.call("GET", "/me"), /401/);
-
-  await tab(page, "Account");
-  await page.getByLabel("Display name").fill("<b>Борис</b>");
-  await page.keyboard.press("Enter");
-  await page.locator(".sidebar").getByText("<b>Борис</b>").waitFor();
-  await page.getByRole("switch", { name: "Send receipts" }).uncheck();
-  await becomes(async () => (await read(scene, page, "/me")).receipts, false);
-
-  scene.expectErrors(/403.*me\/password/);
-  await page.getByLabel("Current password").fill("not my password");
-  await page.getByLabel("New password").fill("a better password");
-  await page.keyboard.press("Enter");
-  await page.locator(".error", { hasText: /password/i }).waitFor();
-  await page.getByLabel("Current password").fill(PASSWORD);
-  await page.keyboard.press("Enter");
-  await page.getByText("Password changed.").waitFor();
-  await boris.call("POST", "/sessions", { username: "boris", password: "a better password" });
-
-  await page.getByLabel("Language", { exact: true }).selectOption("ja");
-  await button(page, "Switch language").click();
-  await button(page, "設定").click();
-  await becomes(() => lockScreen(page), ["Hagaki", "新しいメッセージ"]);
-  await becomes(async () => (await read(scene, page, "/device")).locale, "ja");
-});
-
-browserTest("an administrator manages invitations, people, bots and storage", async (t) => {
-  const { scene, aiko, boris, room } = await startTrip(t);
-  const page = await scene.open(await scene.server.person("root", { admin: true }));
-  await openSettings(page, "Invitations");
-  await button(page, "Create invitation").click();
-  await page.getByRole("dialog", { name: "New invitation" }).waitFor();
-  await checkAccessible(page);
-  const [address, invitation] = (await revealed(page, "Invitation link")).split("#invite=");
-  assert.equal(address, scene.url);
-  const check = () => aiko.call("POST", "/invitations/check", { invitation });
-  assert.equal((await check()).admin, false);
-  await confirm(page, page, "Withdraw");
-  await page.getByText("No invitation is waiting.").waitFor();
-  await assert.rejects(check, /404/);
-
-  await tab(page, "People");
-  await button(line(page, "@aiko"), "Make administrator").click();
-  await becomes(async () => (await aiko.call("GET", "/me")).admin, true);
-  await button(line(page, "@boris"), "Reset password").click();
-  await page.getByLabel("New password for").fill("a given password");
-  await checkAccessible(page);
-  await page.keyboard.press("Enter");
-  await page.getByText("Password reset.").waitFor();
-  const signIn = () => boris.call("POST", "/sessions", { username: "boris", password: "a given password" });
-  await signIn();
-  await confirm(page, line(page, "@boris"), "Disable");
-  await line(page, "@boris").getByText("Disabled").waitFor();
-  await assert.rejects(signIn, /403/);
-  await button(line(page, "@boris"), "Enable").click();
-  await button(line(page, "@boris"), "Disable").waitFor();
-  await signIn();
-
-  await tab(page, "Bots");
-  await page.getByLabel("Username").fill("doorbell");
-  await page.keyboard.press("Enter");
-  const whoIs = (token) => Object.assign(new Person(scene.server), { token }).call("GET", "/me");
-  const first = await revealed(page, "Token");
-  assert.equal((await whoIs(first)).actorId, "doorbell");
-  await confirm(page, page, "New token");
-  const second = await revealed(page, "Token");
-  await assert.rejects(whoIs(first), /401/);
-  await whoIs(second);
-  await confirm(page, page, "Revoke token");
-  await page.getByText("No token").waitFor();
-  await assert.rejects(whoIs(second), /401/);
-
-  await aiko.send(room, "", { attachments: [await aiko.upload((await drawPicture(page, 640, 480)).buffer)] });
-  await tab(page, "Storage");
-  const { bytes } = await aiko.call("GET", "/admin/storage");
-  await line(page, "Aiko")
-    .getByText(`${Number((bytes / 1000).toFixed(1))} kB in 1 photo`)
-    .waitFor();
 });
 
 browserTest("every page is reached by arrow keys, accessible, translated, and fits a phone", async (t) => {

@@ -8,9 +8,8 @@ export { t } from "./strings.js";
 
 /** @typedef {import("./index.js").Phrase} Phrase */
 
-/** @type {Map<string | undefined, Phrase>} */
+/** @type {Map<string, Phrase>} by language and reason */
 const reasons = new Map();
-const meanings = new Map(Object.entries(codes[locale]));
 
 /**
  * Teaches `errorText` an area's reasons, from its reasons.js. `{limit}` is the error's limit, which
@@ -19,7 +18,9 @@ const meanings = new Map(Object.entries(codes[locale]));
  * @param {import("./index.js").Strings<K>} strings
  */
 export function explain(strings) {
-  for (const [reason, phrase] of Object.entries(strings[locale])) reasons.set(reason, /** @type {Phrase} */ (phrase));
+  for (const [language, phrases] of Object.entries(strings)) {
+    for (const [reason, phrase] of Object.entries(phrases)) reasons.set(`${language} ${reason}`, phrase);
+  }
 }
 
 /**
@@ -30,9 +31,9 @@ export function explain(strings) {
 export function errorText(error) {
   if (!(error instanceof ApiError)) return error instanceof Error ? error.message : String(error);
   const { code, message, reason, limit = 0 } = error;
-  const phrase = reasons.get(reason);
+  const phrase = reasons.get(`${locale} ${reason}`);
   if (phrase) return say(phrase, { limit, count: limit, size: bytes(limit) });
-  const meaning = meanings.get(code);
+  const meaning = new Map(Object.entries(codes[locale])).get(code);
   if (!meaning || !message) return meaning ?? message;
   return locale === "en" ? message[0].toUpperCase() + message.slice(1) : `${meaning} (${message})`;
 }

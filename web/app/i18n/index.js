@@ -13,14 +13,26 @@ const wanted = [
   ...(globalThis.navigator?.languages ?? []).map((tag) => tag.split("-")[0]),
 ];
 
-export const locale = /** @type {Locale} */ (wanted.find((tag) => tag && tag in languages) ?? "en");
+export let locale = /** @type {Locale} */ (wanted.find((tag) => tag && tag in languages) ?? "en");
+let plurals = new Intl.PluralRules(locale);
+
+/**
+ * Remembers a language for this browser, and uses it for what is drawn from now on. Only the
+ * screens before the app can do without a reload.
+ * @param {string} choice
+ */
+export function switchLocale(choice) {
+  localStorage.setItem(STORED, choice);
+  document.documentElement.lang = locale = /** @type {Locale} */ (choice);
+  plurals = new Intl.PluralRules(locale);
+}
 
 /**
  * Remembers a language for this browser, and reloads the page in it.
  * @param {string} choice
  */
 export function setLocale(choice) {
-  localStorage.setItem(STORED, choice);
+  switchLocale(choice);
   location.reload();
 }
 
@@ -31,8 +43,6 @@ export function setLocale(choice) {
 export function isolate(text) {
   return `\u2068${text.replace(/[\u2066-\u2069]/g, "")}\u2069`;
 }
-
-const plurals = new Intl.PluralRules(locale);
 
 /**
  * `{name}` in a phrase takes that value, and `count` chooses among plural forms.

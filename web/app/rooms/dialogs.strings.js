@@ -2,6 +2,7 @@ import { translator } from "../i18n/index.js";
 
 export const t = translator({
   en: {
+    invite: "Invite with a link",
     newConversation: "New conversation",
     newRoom: "New room",
     importChat: "Import a chat",
@@ -46,6 +47,7 @@ export const t = translator({
     deleteText: "“{name}” and all its messages and photos will be deleted for everyone. This cannot be undone.",
   },
   ja: {
+    invite: "リンクで招待",
     newConversation: "新しい会話",
     newRoom: "新しいルーム",
     importChat: "チャットをインポート",
@@ -90,6 +92,7 @@ export const t = translator({
     deleteText: "「{name}」とそのメッセージ・写真は全員の履歴から削除されます。元に戻せません。",
   },
   ru: {
+    invite: "Пригласить по ссылке",
     newConversation: "Новый разговор",
     newRoom: "Новая комната",
     importChat: "Импортировать чат",

@@ -171,8 +171,9 @@ export function entries(lines, whenEmpty) {
 /**
  * Shows a link or a token that the server will not show again.
  * @param {{title: string, label: string, value: string, note: string}} secret
+ * @param {...Children} before
  */
-export function reveal({ title, label, value, note }) {
+export function reveal({ title, label, value, note }, ...before) {
   const input = h("input", { value, readonly: true, onfocus: () => input.select() });
   async function copy() {
     input.focus();
@@ -185,7 +186,7 @@ export function reveal({ title, label, value, note }) {
     }
   }
   const content = [field(label, input, note), button(t("copy"), copy, "primary")];
-  openDialog({ title, sticky: true }, h("div", { class: "stack" }, content));
+  return openDialog({ title, sticky: true }, h("div", { class: "stack" }, ...before, content));
 }
 
 const dateAndTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });

@@ -2,7 +2,7 @@
 
 import { Conversation } from "../conversation/index.js";
 import { spoken } from "../conversation/summary.js";
-import { noteExpiry } from "../entry/index.js";
+import { greet, noteExpiry } from "../entry/arrival.js";
 import "../i18n/reasons.js";
 import { path, root } from "../net/http.js";
 import { closeRoomNotifications, showNotice, startPush, stopPush } from "../push/index.js";
@@ -95,6 +95,7 @@ export class App {
   /** Starts what must wait until the server has said whose cookie this is. */
   #welcomed() {
     startPush(this.context);
+    void greet(this);
   }
 
   /**

@@ -35,14 +35,20 @@ export const NETWORK_ERRORS = /net::ERR_|WebSocket connection to/;
 let launched;
 after(async () => (await launched)?.close());
 
-/** The one Chromium that a test file shares. It can look up no name but LAN_NAME. */
-export function browser() {
+/**
+ * The one Chromium that a test file shares. It can look up no name but LAN_NAME, localhost and
+ * those that the file's first call maps to loopback.
+ */
+export function browser({ names = {}, args = [] } = {}) {
+  const known = Object.entries({ [LAN_NAME]: "127.0.0.1", localhost: "127.0.0.1", ...names });
+  const rules = known.map(([name, address]) => `MAP ${name} ${address}`).join(", ");
   return (launched ??= chromium.launch({
     executablePath: chromiumPath,
     args: [
       "--disable-gpu",
       "--disable-quic",
-      `--host-resolver-rules=MAP ${LAN_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+      `--host-resolver-rules=${rules}, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+      ...args,
     ],
   }));
 }

@@ -1,90 +1,76 @@
-// Everyone's accounts: roles, password resets and disabling.
+// Everyone's accounts: roles, reset links, disabling and deleting.
 
-import { isolate, translator } from "../../i18n/index.js";
+import { shareLink } from "../../entry/share.js";
+import { isolate } from "../../i18n/index.js";
 import { api, path } from "../../net/http.js";
-import { avatar, button, field, form, h, openDialog, toast } from "../../ui/dom.js";
+import { personAvatar } from "../../rooms/people.js";
+import { button, confirmDialog, h } from "../../ui/dom.js";
+import { askToDelete } from "../account/leaving.js";
 import { action, confirmed, entries, entry, fetched, hint } from "../controls.js";
+import { t } from "./strings.js";
 
-/** @typedef {Required<import("../../net/types.js").Person> & {admin: boolean, signedIn: boolean}} Account */
+/** @typedef {import("../../net/types.js").Person & {admin: boolean, signedIn: boolean}} Account */
+/** @typedef {import("../../state/store.js").Store} Store */
 
-const t = translator({
-  en: {
-    about: "An administrator manages accounts, and reads no room for being one.",
-    you: "You",
-    admin: "Administrator",
-    disabled: "Disabled",
-    promote: "Make administrator",
-    demote: "Make member",
-    disable: "Disable",
-    enable: "Enable",
-    question:
-      "{name} will be signed out everywhere, and cannot sign in until you enable the account. Their messages stay.",
-    reset: "Reset password",
-    password: "New password for {name}",
-    resetHint: "Their devices will be signed out.",
-    wasReset: "Password reset.",
-  },
-  ja: {
-    about: "管理者はアカウントを管理します。管理者であっても、参加していないルームは読めません。",
-    you: "自分",
-    admin: "管理者",
-    disabled: "無効",
-    promote: "管理者にする",
-    demote: "メンバーにする",
-    disable: "無効にする",
-    enable: "有効にする",
-    question: "{name} はすべての端末でサインアウトされ、有効に戻すまでサインインできません。メッセージは残ります。",
-    reset: "パスワードを再設定",
-    password: "{name} の新しいパスワード",
-    resetHint: "この人の端末はすべてサインアウトされます。",
-    wasReset: "パスワードを再設定しました。",
-  },
-  ru: {
-    about: "Администратор управляет учётными записями, но чужих комнат не читает.",
-    you: "Вы",
-    admin: "Администратор",
-    disabled: "Заблокирован",
-    promote: "Сделать администратором",
-    demote: "Сделать участником",
-    disable: "Заблокировать",
-    enable: "Разблокировать",
-    question: "{name}: все сеансы завершатся, и вход будет закрыт до разблокировки. Сообщения останутся.",
-    reset: "Сбросить пароль",
-    password: "Новый пароль: {name}",
-    resetHint: "Сеансы на всех устройствах этого человека завершатся.",
-    wasReset: "Пароль сброшен.",
-  },
-});
-
-/** @returns {Promise<Account[]>} people and bots */
-export async function accounts() {
+/**
+ * People and bots. A view that asks is drawn again when anyone changes.
+ * @param {Store} store
+ * @returns {Promise<Account[]>}
+ */
+export async function accounts(store) {
+  void store.people;
   return (await api.get("/admin/people")).people;
 }
 
 /**
+ * @param {Store} store
  * @param {Account} account
- * @param {boolean} [own]
  */
-export function describe({ actorId, displayName, admin, disabled }, own = false) {
+export function describe(store, { actorId, displayName, admin, disabled }) {
   return {
-    lead: avatar(actorId, displayName),
+    lead: personAvatar(store, actorId),
     title: displayName,
-    tags: [own && t("you"), admin && t("admin"), disabled && t("disabled")],
+    tags: [actorId === store.me.actorId && t("you"), admin && t("admin"), Boolean(disabled) && t("disabled")],
     detail: hint(h("bdi", null, `@${actorId}`)),
   };
 }
 
 /** @param {import("../index.js").Context} ctx */
-export function peoplePage(ctx) {
+export function peoplePage({ store }) {
   return fetched(async (redraw) => {
-    const people = (await accounts()).filter((account) => !account.bot);
+    const people = (await accounts(store)).filter((account) => !account.bot);
     const lines = people.map((person) =>
-      person.actorId === ctx.me.actorId
-        ? entry(describe(person, true))
-        : entry(describe(person), ...actions(person, redraw)),
+      entry(describe(store, person), ...(person.actorId === store.me.actorId ? [] : actions(person, redraw))),
     );
-    return [hint(t("about")), entries(lines)];
+    return [hint(t("aboutPeople")), entries(lines)];
   });
+}
+
+/**
+ * @param {Account} account
+ * @param {object} change
+ * @param {() => Promise<void>} redraw
+ */
+export function changing({ actorId }, change, redraw) {
+  return () => api.patch(path`/admin/people/${actorId}`, change).then(redraw);
+}
+
+/**
+ * The buttons that people and bots both have.
+ * @param {Account} account
+ * @param {() => Promise<void>} redraw
+ */
+export function standingActions(account, redraw) {
+  const name = isolate(account.displayName);
+  const flip = changing(account, { disabled: !account.disabled }, redraw);
+  const consequence = t(account.bot ? "disableBotQuestion" : "disableQuestion", { name });
+  /** @param {string} messages */
+  const remove = (messages) => api.delete(path`/admin/people/${account.actorId}`, { messages }).then(redraw);
+  const ask = () => askToDelete({ title: t("deleteTitle", { name }), text: t("deleteText") }, remove);
+  return [
+    account.disabled ? action(t("enable"), flip, "small") : confirmed(t("disable"), consequence, flip),
+    button(t("delete"), ask, "small danger"),
+  ];
 }
 
 /**
@@ -92,33 +78,18 @@ export function peoplePage(ctx) {
  * @param {() => Promise<void>} redraw
  */
 function actions(person, redraw) {
-  const { actorId, displayName, admin, disabled } = person;
-  /** @param {object} change */
-  const set = (change) => () => api.patch(path`/admin/people/${actorId}`, change).then(redraw);
-  if (disabled) return [action(t("enable"), set({ disabled: false }), "small")];
-  return [
-    button(t("reset"), () => resetDialog(person), "small"),
-    action(t(admin ? "demote" : "promote"), set({ admin: !admin }), "small"),
-    confirmed(t("disable"), t("question", { name: isolate(displayName) }), set({ disabled: true })),
-  ];
-}
-
-/** @param {Account} person */
-function resetDialog({ actorId, displayName }) {
-  // Shown as text, because it has to be passed on, and is not the administrator's own to remember.
-  const password = h("input", {
-    required: true,
-    autocomplete: "off",
-    autocapitalize: "none",
-    spellcheck: "false",
-  });
+  if (person.disabled) return standingActions(person, redraw);
+  const name = isolate(person.displayName);
   async function reset() {
-    await api.put(path`/admin/people/${actorId}/password`, { password: password.value });
-    dialog.close();
-    toast(t("wasReset"));
+    const { url } = await api.post(path`/admin/people/${person.actorId}/reset-link`);
+    shareLink({ title: t("resetTitle", { name }), url, note: t("resetNote") });
   }
-  const label = t("password", { name: isolate(displayName) });
-  const content = form(t("reset"), reset, field(label, password, t("resetHint")));
-  const dialog = openDialog({ title: t("reset") }, content);
-  password.focus();
+  const role = person.admin ? "demote" : "promote";
+  const question = { title: t(role), text: t(`${role}Question`, { name }), action: t(role) };
+  const flip = changing(person, { admin: !person.admin }, redraw);
+  return [
+    action(t("reset"), reset, "small"),
+    action(t(role), async () => (await confirmDialog(question)) && flip(), "small"),
+    ...standingActions(person, redraw),
+  ];
 }
