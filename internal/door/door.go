@@ -7,6 +7,7 @@ package door
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/go-chi/chi/v5"
 
@@ -21,6 +22,8 @@ type Parts struct {
 	Provider *auth.Provider
 	// CertificateTrouble says why the certificate could not be obtained or renewed, if so.
 	CertificateTrouble func(context.Context) (string, error)
+	// ExportOwn answers with all that the caller has sent.
+	ExportOwn func(http.ResponseWriter, *http.Request) error
 	// Forget removes what other features keep about a deleted account.
 	Forget []func(tx *db.Tx, actorID string) error
 }
@@ -63,6 +66,7 @@ func (s *Service) Routes(r chi.Router) {
 	person.Post("/rooms/{roomId}/invitations", httpx.Handle(s.inviteToRoom))
 	person.Delete("/rooms/{roomId}/invitations/{invitationId}", httpx.Handle(s.withdrawFromRoom))
 	person.Post("/qr", httpx.Handle(s.drawLink))
+	person.Get("/me/export", httpx.Handle(s.download))
 	person.Delete("/me", httpx.Handle(s.deleteOwnAccount))
 
 	admin := r.With(auth.OnlyAdmins)

@@ -39,6 +39,14 @@ func (s *Service) changeAccount(w http.ResponseWriter, r *http.Request) error {
 	return httpx.JSON(w, http.StatusOK, is)
 }
 
+// download needs a proof, since it reaches rooms that the session could not open.
+func (s *Service) download(w http.ResponseWriter, r *http.Request) error {
+	if err := s.Accounts.Prove(r, auth.Proof{}); err != nil {
+		return err
+	}
+	return s.ExportOwn(w, r)
+}
+
 // readDeletion checks the caller's proof, and says whether messages go too.
 func (s *Service) readDeletion(w http.ResponseWriter, r *http.Request) (withMessages bool, err error) {
 	var body struct {

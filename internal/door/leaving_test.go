@@ -1,11 +1,16 @@
 package door_test
 
 import (
+	"archive/zip"
+	"bytes"
+	"io/fs"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
@@ -65,6 +70,57 @@ func TestAnAccountsMessagesCanGoWithItAlsoFromRoomsItLeft(t *testing.T) {
 		rig.Until(t, "his messages are gone", func() bool { return len(texts(ana, rooms[0]))+len(texts(ana, rooms[1])) == 1 })
 		assert.Equal(t, []string{"hers"}, texts(ana, rooms[1]))
 		assert.Equal(t, 404, ana.Do("GET", "/media/"+ref, nil).Status)
+	})
+}
+
+func TestADownloadHasAllThatOneSentAndNothingElse(t *testing.T) {
+	onEach(t, func(t *testing.T, h house) {
+		ana, ben := h.person("ana"), h.withPassword("ben", false)
+		kept, left := ana.CreateRoom("Garden", ben), ana.CreateRoom("Left", ben)
+		ben.Send(kept, "k", "his first")
+		reply := rig.SendCommand(left, "k", "his second", ben.Upload(rig.Noise(4, 1)).Ref)
+		reply.ReplyTo = ana.Send(left, "k", "her secret", ana.Upload(rig.Noise(4, 2)).Ref).MessageID
+		ben.Call("POST", "/rooms/"+left+"/events", reply, nil)
+		ana.Call("DELETE", "/rooms/"+left+"/members/ben", nil, nil)
+		ana.Call("PATCH", "/rooms/"+left, fields{"name": "a later secret"}, nil)
+
+		h.refused("proof_needed", ben.Do("GET", "/me/export", nil))
+		ben.Call("POST", "/me/proof", fields{"password": rig.Password}, nil)
+		data := ben.Do("GET", "/me/export", nil).Body
+		archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+		require.NoError(t, err)
+		everything, pictures := "", 0
+		for _, file := range archive.File {
+			content, err := fs.ReadFile(archive, file.Name)
+			require.NoError(t, err)
+			everything += file.Name + string(content)
+			if strings.Contains(file.Name, "/images/") {
+				pictures++
+			}
+		}
+		assert.Equal(t, 1, pictures)
+		for text, wanted := range map[string]bool{"his first": true, "his second": true, "Real Name": true, "secret": false} {
+			assert.Equal(t, wanted, strings.Contains(everything, text), text)
+		}
+	})
+}
+
+func TestNoTableKeepsADeletedPersonsSettings(t *testing.T) {
+	onEach(t, func(t *testing.T, h house) {
+		ana, ben := h.admin("ana"), h.withPassword("ben", false)
+		room := ana.CreateRoom("Garden", ben)
+		ben.Call("PATCH", "/device", fields{"level": "preview"}, nil)
+		ben.Call("PUT", "/rooms/"+room+"/notifications", fields{"level": "sender", "mentionsOnly": true}, nil)
+		ben.Call("PUT", "/me/quiet-hours", fields{"timeZone": "Asia/Tokyo", "spans": []fields{{"days": []string{"mon"}, "from": "22:00", "to": "07:00"}}}, nil)
+		ben.Call("PUT", "/people/ben/picture", fields{"ref": ben.Upload(rig.Noise(4, 1)).Ref}, nil)
+		ben.Call("DELETE", "/me", deletion("keep"), nil)
+
+		assert.Empty(t, h.read(ana.Do("GET", "/pictures", nil))["people"])
+		for _, table := range []string{"devices", "push_devices", "push_rooms", "push_quiet_hours"} {
+			left, err := db.Column[string](h.DB().With(t.Context()), `SELECT actor_id FROM `+table+` WHERE actor_id = 'ben'`)
+			require.NoError(t, err)
+			assert.Empty(t, left, table)
+		}
 	})
 }
 

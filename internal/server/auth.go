@@ -28,6 +28,7 @@ func (s *Server) openDoor(context.Context) error {
 		Accounts:           s.auth,
 		Provider:           provider,
 		CertificateTrouble: s.certificateTrouble,
+		ExportOwn:          s.moving.ExportOwn,
 		Forget:             []func(*db.Tx, string) error{media.Forget},
 	})
 	s.mounts = append(s.mounts, func(r routers) {

@@ -34,6 +34,7 @@ var accountCalls = []call{
 	{route: "GET /api/v1/me", want: signedIn},
 	{route: "PATCH /api/v1/me", body: `{"displayName":"x"}`, want: signedIn},
 	{route: "DELETE /api/v1/me", body: `{"messages":"keep"}`, want: unproved},
+	{route: "GET /api/v1/me/export", want: unproved},
 	{route: "POST /api/v1/me/proof", want: unproved},
 	{route: "GET /api/v1/me/credentials", want: signedIn},
 	{route: "PUT /api/v1/me/password", body: `{`, want: "401 400 400 400 400 400"},

@@ -82,7 +82,7 @@ func (x tour) credentials() {
 		guest.Call("POST", "/oidc/start", object{"purpose": purpose}, &made)
 		guest.Call("POST", "/oidc/finish", provider.Visit(made.URL, credential.Claims{"sub": "1"}), nil)
 	}
-	x.get(guest, "/me/credentials")
+	x.get(guest, "/me/credentials", "/me/export?tz=Asia/Tokyo&lang=ja")
 	guest.Call("DELETE", "/me/provider", nil, nil)
 	guest.Call("PATCH", "/devices/"+guest.DeviceID, object{"name": "Phone"}, nil)
 

@@ -92,6 +92,7 @@ browserTest("a guest goes from a room's link to a push, on a server that began a
   await host.getByLabel("Password").fill(PASSWORD);
   await button(host, "Create account").click();
   await button(host, "Start a conversation").click();
+  await button(host, "New room").click();
   await host.getByLabel("Room name").fill("Family");
   await host.keyboard.press("Enter");
   await button(host, "Room details").click();

@@ -74,6 +74,21 @@
       "204": { description: Done. }
       default: { $ref: "#/components/responses/Failure" }
 
+/api/v1/me/export:
+  get:
+    operationId: exportOwn
+    tags: [accounts]
+    summary: Download all that one sent
+    description: "It needs a fresh proof, and includes rooms that one has left."
+    parameters:
+      - { name: tz, in: query, description: The time zone of the pages., schema: { type: string, default: UTC } }
+      - { name: lang, in: query, description: Their language., schema: { type: string, default: en } }
+    responses:
+      "200":
+        description: "`account.json`, and a folder under `rooms/` for each room."
+        content: { application/zip: { schema: { type: string, format: binary } } }
+      default: { $ref: "#/components/responses/Failure" }
+
 /api/v1/me/password:
   put:
     operationId: changePassword

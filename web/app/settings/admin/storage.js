@@ -2,6 +2,7 @@
 
 import { warning } from "../../entry/share.js";
 import { bytes as size } from "../../i18n/index.js";
+import { lastBackup } from "../../moving/backup.js";
 import { api } from "../../net/http.js";
 import { h } from "../../ui/dom.js";
 import { entries, entry, fetched, hint, section } from "../controls.js";
@@ -18,9 +19,9 @@ const summary = ({ bytes, images }) => t("use", { size: size(bytes), count: imag
 export function storagePage({ store }) {
   return fetched(async () => {
     const byId = new Map((await accounts(store)).map((account) => [account.actorId, account]));
-    /** @type {Use & {quota: number, unfinished?: number, disk?: Disk, people: (Use & {actorId: string})[]}} */
+    /** @type {Use & {quota: number, unfinished: number, disk?: Disk, people: (Use & {actorId: string})[]}} */
     const storage = await api.get("/admin/storage");
-    const { quota, unfinished = 0, disk } = storage;
+    const { quota, unfinished, disk } = storage;
     const lines = storage.people.map((use) => {
       const account = byId.get(use.actorId);
       const share = h("progress", { value: use.bytes, max: quota || storage.bytes, "aria-hidden": "true" });
@@ -31,6 +32,7 @@ export function storagePage({ store }) {
       h("p", { class: "storage-total" }, summary(storage)),
       unfinished > 0 && hint(t("unfinished", { size: size(unfinished) })),
       disk && diskView(disk),
+      lastBackup(),
       section(
         t("byPerson"),
         hint(quota ? t("quota", { size: size(quota) }) : t("noQuota")),
