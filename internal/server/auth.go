@@ -29,7 +29,7 @@ func (s *Server) openDoor(context.Context) error {
 		Provider:           provider,
 		CertificateTrouble: s.certificateTrouble,
 		ExportOwn:          s.moving.ExportOwn,
-		Forget:             []func(*db.Tx, string) error{media.Forget},
+		Forget:             []func(*db.Tx, string) error{media.Forget, notify.ForgetPerson},
 	})
 	s.mounts = append(s.mounts, func(r routers) {
 		provider.PublicRoutes(r.public)
