@@ -76,7 +76,8 @@ func obey(parent *bufio.Reader) (renditions, error) {
 		return renditions{}, err
 	}
 	runtime.GOMAXPROCS(order.Cores)
-	debug.SetMemoryLimit(order.Memory)
+	// The collector lags behind the codecs' huge allocations, so it aims lower.
+	debug.SetMemoryLimit((order.Memory + childMemory) / 2)
 	if err := confine(order.Memory); err != nil {
 		return renditions{}, err
 	}

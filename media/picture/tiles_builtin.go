@@ -43,12 +43,16 @@ func builtInTiles(l *heif.Layout, add func(raster.Picture)) error {
 	return group.Wait()
 }
 
+// embeddedAVIF reports whether the WebAssembly decoder is in use. The binding
+// to the system's library needs a tile's true depth.
+func embeddedAVIF() bool { return avif.Dynamic() != nil }
+
 func decodeTile(l *heif.Layout, m *heif.Image) (raster.Picture, error) {
 	codec := decodeHEVC
 	if m.Kind == heif.AV1 {
 		codec = avif.Decode
 	}
-	decoded, err := codec(bytes.NewReader(l.Bare(m)))
+	decoded, err := codec(bytes.NewReader(l.Bare(m, embeddedAVIF())))
 	if err != nil {
 		return raster.Picture{}, err
 	}

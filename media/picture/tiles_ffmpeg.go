@@ -27,10 +27,6 @@ func suitsFFmpeg(f *container.File) bool {
 // ffmpegTiles has ffmpeg decode the tiles as the frames of a raw video, and
 // calls add with each in order. ffmpeg sees no container, and converts nothing.
 func (j *job) ffmpegTiles(ctx context.Context, l *heif.Layout, add func(raster.Picture)) error {
-	var stream []io.Reader
-	for _, tile := range l.Tiles {
-		stream = append(stream, bytes.NewReader(tile.Frame()))
-	}
 	frames, output := io.Pipe()
 	var reader errgroup.Group
 	reader.Go(func() (err error) {
@@ -41,7 +37,7 @@ func (j *job) ffmpegTiles(ctx context.Context, l *heif.Layout, add func(raster.P
 	err := j.ffmpeg.Run(ctx, ffmpeg.Job{
 		Format:     map[string]string{heif.HEVC: "hevc", heif.AV1: "obu"}[j.HEIF.Codec],
 		InputArgs:  []string{"-xerror", "-err_detect", "explode", "-probesize", "32"},
-		Input:      io.MultiReader(stream...),
+		Input:      rawStream(l.Tiles),
 		OutputArgs: []string{"-fps_mode", "passthrough", "-f", "rawvideo"}, // no frame is dropped or repeated
 		Output:     output,
 		Memory:     j.cost,
@@ -59,6 +55,18 @@ func (j *job) ffmpegTiles(ctx context.Context, l *heif.Layout, add func(raster.P
 		return errNotForFFmpeg
 	}
 	return nil
+}
+
+// rawStream holds one frame at a time, so that a large file is not copied whole.
+func rawStream(tiles []*heif.Image) io.Reader {
+	var frame bytes.Reader
+	return readFunc(func(p []byte) (int, error) {
+		if frame.Len() == 0 && len(tiles) > 0 {
+			frame.Reset(tiles[0].Frame())
+			tiles = tiles[1:]
+		}
+		return frame.Read(p)
+	})
 }
 
 // readTiles reads planar frames, which are little-endian above 8 bits.

@@ -151,12 +151,23 @@ func propertyBox(images []*Image) []byte {
 // what they make of alpha, crops, turns and large grids, so they are shown none.
 // The decoded picture may be wider than m, which then stands at its left. An
 // HEVC tile decodes to JFIF's coding, unless AsCoded.
-func (l *Layout) Bare(m *Image) []byte {
+//
+// With shallow, an AV1 tile claims 8 bits a sample. libavif then gives 8-bit
+// pixels, in half the memory, and still reads the true depth from the stream.
+func (l *Layout) Bare(m *Image, shallow bool) []byte {
 	bare := &Image{Kind: m.Kind, Size: m.Size, data: m.data}
 	for _, a := range m.properties {
-		if slices.Contains([]string{"av1C", "ispe", "a1op", "lsel"}, a.name) {
+		if slices.Contains([]string{"ispe", "a1op", "lsel"}, a.name) {
 			bare.properties = append(bare.properties, a)
 		}
+	}
+	if m.Kind == AV1 {
+		const depthFlags = 0x60
+		config := slices.Clone(m.property("av1C"))
+		if shallow {
+			config[2] &^= depthFlags
+		}
+		bare.set("av1C", config)
 	}
 	if l.AsCoded() {
 		bare.set("hvcC", m.property("hvcC"))

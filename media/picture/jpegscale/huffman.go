@@ -96,6 +96,22 @@ func (t *huffmanTable) build(definition []byte) error {
 	return nil
 }
 
+// code is a symbol as it is written.
+type code struct{ bits, length uint }
+
+// codesOf returns the codes that build assigns, by symbol.
+func codesOf(definition []byte) (codes [256]code) {
+	symbols, next := definition[16:], uint(0)
+	for i, count := range definition[:16] {
+		for _, symbol := range symbols[:count] {
+			codes[symbol] = code{next, uint(i + 1)}
+			next++
+		}
+		symbols, next = symbols[count:], next<<1
+	}
+	return codes
+}
+
 // buildSkip fills skip. Where no whole code fits, the advance is one that no block has room for.
 func (t *huffmanTable) buildSkip() {
 	for i := range uint64(len(t.skip)) {

@@ -1,5 +1,5 @@
 // Package jpegscale decodes a JPEG at its full size or at a half, a quarter or an eighth of it,
-// and writes it out again with nothing but what the decoding used.
+// and writes it out again with nothing but what the decoding used. It also encodes the result.
 //
 // It shrinks in the DCT domain: a block's lowest frequencies go through a smaller inverse
 // transform and the rest are passed over, so the full-size picture never exists. It reads the

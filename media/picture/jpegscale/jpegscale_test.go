@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/disintegration/imaging"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -146,6 +147,34 @@ func TestGeneratedNoiseAgreesWithImageJPEG(t *testing.T) {
 		var file bytes.Buffer
 		require.NoError(t, jpeg.Encode(&file, img, &jpeg.Options{Quality: rapid.IntRange(50, 100).Draw(t, "quality")}))
 		requireAgreement(t, file.Bytes(), 32, shrinks...)
+	})
+}
+
+func TestEncodeIsAsFaithfulAsImageJPEG(t *testing.T) {
+	ratios := []image.YCbCrSubsampleRatio{image.YCbCrSubsampleRatio444, image.YCbCrSubsampleRatio422, image.YCbCrSubsampleRatio420, image.YCbCrSubsampleRatio440}
+	rapid.Check(t, func(t *rapid.T) {
+		side := rapid.IntRange(16, 70)
+		src := image.NewYCbCr(image.Rect(0, 0, side.Draw(t, "width"), side.Draw(t, "height")), rapid.SampledFrom(ratios).Draw(t, "ratio"))
+		noise := rapid.SliceOfN(rapid.Byte(), 1, 97).Draw(t, "noise")
+		for i, plane := range [][]byte{src.Y, src.Cb, src.Cr} {
+			for j := range plane {
+				plane[j] = noise[(i+j)%len(noise)]
+			}
+		}
+		quality := rapid.IntRange(85, 100).Draw(t, "quality")
+		var want bytes.Buffer
+		require.NoError(t, jpeg.Encode(&want, src, &jpeg.Options{Quality: quality}))
+		got, err := Encode(src, quality)
+		require.NoError(t, err)
+		assert.InEpsilon(t, want.Len(), len(got), 0.05)
+
+		loss := func(data []byte) (mean float64) {
+			decoded, err := jpeg.Decode(bytes.NewReader(data))
+			require.NoError(t, err)
+			mean, _ = distance([][]byte{imaging.Clone(src).Pix}, [][]byte{imaging.Clone(decoded).Pix}, 1)
+			return mean
+		}
+		assert.LessOrEqual(t, loss(got), 1.05*loss(want.Bytes())+0.25)
 	})
 }
 

@@ -5,19 +5,19 @@ import (
 	"math/bits"
 )
 
-// bitWriter builds the trimmed file.
+// bitWriter builds a file.
 type bitWriter struct {
 	bytes   []byte
-	pending uint // its lowest count bits are not in bytes yet
+	pending uint64 // its lowest count bits are not in bytes yet
 	count   uint
 }
 
-// write appends the lowest n bits of v, at most 16, with a zero after each 0xff (B.1.1.5).
+// write appends the lowest n bits of v, at most 32, with a zero after each 0xff (B.1.1.5).
 func (w *bitWriter) write(v, n uint) {
-	w.pending, w.count = w.pending<<n|v&(1<<n-1), w.count+n
+	w.pending, w.count = w.pending<<(n%64)|uint64(v)&(1<<(n%64)-1), w.count+n
 	for w.count >= 8 {
 		w.count -= 8
-		b := byte(w.pending >> w.count)
+		b := byte(w.pending >> (w.count % 64))
 		if w.bytes = append(w.bytes, b); b == 0xff {
 			w.bytes = append(w.bytes, 0)
 		}
@@ -122,17 +122,11 @@ func (s *scan) fillBand(w *bitWriter, p *scanPart, column, row int) bool {
 
 // writeLeast writes the code of the least symbol that will do, if there is one.
 func (t *huffmanTable) writeLeast(w *bitWriter, willDo func(symbol byte) bool) (least byte, found bool) {
-	var code, chosen, length uint
-	symbols := t.definition[16:]
-	for i, count := range t.definition[:16] {
-		for _, symbol := range symbols[:count] {
-			if willDo(symbol) && (!found || symbol < least) {
-				least, found, chosen, length = symbol, true, code, uint(i+1)
-			}
-			code++
+	for symbol, c := range codesOf(t.definition) {
+		if c.length > 0 && willDo(byte(symbol)) {
+			w.write(c.bits, c.length)
+			return byte(symbol), true
 		}
-		code, symbols = code<<1, symbols[count:]
 	}
-	w.write(chosen, length)
-	return least, found
+	return 0, false
 }
