@@ -109,14 +109,14 @@ func join(tiles []*Layout, grid *Image) (*Layout, error) {
 		}
 		l.Tiles = append(l.Tiles, tile.Tiles[0])
 	}
-	if covered := l.Covered(); covered.X < grid.Size.X || covered.Y < grid.Size.Y {
+	if covered := l.covered(); covered.X < grid.Size.X || covered.Y < grid.Size.Y {
 		return nil, ErrMalformed
 	}
 	return l, nil
 }
 
-// Covered returns the size of all the tiles together.
-func (l *Layout) Covered() image.Point {
+// covered returns the size of all the tiles together.
+func (l *Layout) covered() image.Point {
 	return image.Pt(l.Columns*l.TileSize.X, len(l.Tiles)/l.Columns*l.TileSize.Y)
 }
 
@@ -137,14 +137,14 @@ func (l *Layout) Hides() bool {
 	}
 	// A grid's last tiles stick out by less than a tile. A lone tile does so only if it is of a phone's size.
 	const phoneTile = 512
-	covered := l.Covered()
+	covered := l.covered()
 	sticksOut := func(whole, covered, tile int) bool {
 		return covered-whole >= tile || covered == tile && tile > phoneTile && covered-whole >= block
 	}
 	if sticksOut(l.whole.X, covered.X, l.TileSize.X) || sticksOut(l.whole.Y, covered.Y, l.TileSize.Y) {
 		return true
 	}
-	block = 64 // inside the stream, padding may run to the largest block
+	block = 32 // inside the stream, phones' encoders pad further
 	for _, tile := range l.Tiles {
 		if !padded(l.TileSize, tile.Stream.Coded) {
 			return true
