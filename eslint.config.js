@@ -23,7 +23,16 @@ export default [
   {
     files: ["web/app/**", "internal/tool/{demo,lab}/**"],
     languageOptions: { globals: globals.browser },
-    rules: { "no-restricted-properties": ["error", ...markupSinks] },
+    rules: {
+      "no-restricted-properties": ["error", ...markupSinks],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "TemplateElement[value.raw=/\\n/]",
+          message: "The server could take a line of this for a comment.",
+        },
+      ],
+    },
   },
   { files: ["web/app/sw*.js"], languageOptions: { globals: globals.serviceworker } },
   {

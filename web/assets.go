@@ -53,6 +53,11 @@ func build(source fs.FS, basePath string) (map[string]*asset, error) {
 	if err != nil {
 		return nil, err
 	}
+	for name, data := range files {
+		if ext := path.Ext(name); ext == ".js" || ext == ".css" {
+			files[name] = withoutComments(data)
+		}
+	}
 	if files[page], err = renderPage(files, basePath); err != nil {
 		return nil, err
 	}
@@ -64,6 +69,17 @@ func build(source fs.FS, basePath string) (map[string]*asset, error) {
 		assets[name] = newAsset(name, data)
 	}
 	return assets, nil
+}
+
+var wholeLineComment = regexp.MustCompile(`(?m)^[ \t]*(?://.*|/\*(?:[^*]|\*+[^*/])*\*+/)$`)
+
+// withoutComments empties the lines that hold only a comment, which a browser would download for
+// nothing. The rest keep their numbers. No string can hold such a line: ESLint refuses a template
+// that has a line break in it.
+func withoutComments(source []byte) []byte {
+	return wholeLineComment.ReplaceAllFunc(source, func(comment []byte) []byte {
+		return bytes.Repeat([]byte("\n"), bytes.Count(comment, []byte("\n")))
+	})
 }
 
 func newAsset(name string, data []byte) *asset {

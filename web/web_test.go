@@ -101,3 +101,9 @@ func TestWorkerChangesWithAnyFile(t *testing.T) {
 	assert.Equal(t, releaseWith("red"), releaseWith("red"))
 	assert.NotEqual(t, releaseWith("red").Version, releaseWith("blue").Version)
 }
+
+func TestOnlyWholeLinesOfCommentAreLeftOut(t *testing.T) {
+	code := "/** @type {A} */ (a).b();\nconst url = \"https://a.example/*\"; // why\nconst c = 1; /* d */\n"
+	source := "// Heading\n" + code + "  /**\n   * @param {number} a * 2\n   */\nf();\n"
+	assert.Equal(t, "\n"+code+"\n\n\nf();\n", string(withoutComments([]byte(source))))
+}
