@@ -16,6 +16,7 @@ import {
   texts,
 } from "./harness/app.mjs";
 import { NETWORK_ERRORS, becomes, browserTest, checkAccessible, eventually, online } from "./harness/index.mjs";
+import { onScreen } from "./harness/layout.mjs";
 
 /** Sends "#1" to "#count" on one socket, which keeps their order. */
 async function fillRoom(scene, person, room, count) {
@@ -46,12 +47,6 @@ async function fillRoom(scene, person, room, count) {
   );
   await page.close();
 }
-
-const onScreen = (locator) =>
-  eventually(async () => {
-    const { y } = await locator.boundingBox();
-    assert.ok(y > 50 && y < 680, `it is at ${y}`);
-  });
 
 const numbers = async (page) => (await texts(page)).map((text) => Number(text.slice(1)));
 

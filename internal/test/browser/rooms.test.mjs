@@ -1,8 +1,22 @@
 // The room list, and the life of a room.
 
 import assert from "node:assert/strict";
-import { bubble, button, composer, marked, nudge, offline, roomLink, say, startTrip, texts } from "./harness/app.mjs";
+import {
+  bubble,
+  button,
+  composer,
+  drawPicture,
+  loadedImages,
+  marked,
+  nudge,
+  offline,
+  roomLink,
+  say,
+  startTrip,
+  texts,
+} from "./harness/app.mjs";
 import { NETWORK_ERRORS, becomes, browserTest, checkAccessible, online } from "./harness/index.mjs";
+import { NARROW, checkScreen } from "./harness/media.mjs";
 
 const roomNames = (page) => page.locator(".room .room-name").allTextContents();
 const unread = (page, name) => roomLink(page, name).locator(".badge").allTextContents();
@@ -132,4 +146,70 @@ browserTest("a message in a room too quiet to be watched is still counted and de
   await say(hers, "hello again");
   await becomes(() => unread(his, "Trip"), ["1"]);
   await marked(hers, "hello again", "Delivered");
+});
+
+browserTest("a long list comes in pages, and a change fetches only its room", async (t) => {
+  const { scene, aiko, boris, room } = await startTrip(t);
+  const quiet = await aiko.createRoom("Quiet", boris);
+  await aiko.send(quiet, "waiting");
+  for (let n = 0; n < 110; n++) await boris.createRoom(`Room ${n}`);
+  const page = await scene.open(boris, room);
+  await page.getByRole("heading", { name: "Trip" }).waitFor();
+  assert.equal((await roomNames(page)).length, 101);
+  await becomes(() => page.title(), "(1) Hagaki");
+
+  const asked = [];
+  page.on("request", (request) => asked.push(...(request.url().match(/\/rooms\?.*/) ?? [])));
+  await aiko.send(quiet, "still waiting");
+  await becomes(() => unread(page, "Quiet"), ["2"]);
+  assert.equal((await roomNames(page))[0], "Quiet");
+  assert.equal(await page.title(), "(2) Hagaki");
+  assert.deepEqual([...new Set(asked)], [`/rooms?roomId=${quiet.roomId}`]);
+  await button(page, "Show more").click();
+  await becomes(async () => (await roomNames(page)).length, 112);
+});
+
+browserTest("on a small phone in Russian, a room is made once despite a lost answer, and gets a picture", async (t) => {
+  const { scene, aiko, boris } = await startTrip(t);
+  scene.expectErrors(NETWORK_ERRORS, /413|415/);
+  const [hers, his] = [await scene.open(aiko, undefined, { ...NARROW, locale: "ru" }), await scene.open(boris)];
+  await button(hers, "Новый разговор").tap();
+  await button(hers, "Новая комната").tap();
+  await hers.getByLabel("Название комнаты").fill("д".repeat(101));
+  await hers.getByLabel("Найти по имени").fill("bor");
+  await hers.keyboard.press("Enter");
+  assert.equal(await hers.getByRole("checkbox", { name: /Boris/ }).isChecked(), true);
+  await button(hers, "Создать комнату").tap();
+  assert.match(await hers.locator("[role=alert]:not(:empty)").innerText(), /^[^a-z]*100[^a-z]*$/i);
+  await checkScreen(hers, "new-room");
+
+  await hers.getByLabel("Название комнаты").fill("Дача");
+  await hers.route("**/api/v1/rooms", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await button(hers, "Создать комнату").tap();
+  await hers.getByText("Сервер недоступен").waitFor();
+  await button(hers, "Создать комнату").tap();
+  await hers.getByRole("heading", { name: "Дача" }).waitFor();
+  assert.equal((await boris.call("GET", "/rooms")).rooms.length, 2);
+
+  await button(hers, "О комнате").tap();
+  const chooser = hers.getByRole("dialog").locator("input[type=file]");
+  await chooser.setInputFiles({ name: "a.png", mimeType: "image/png", buffer: Buffer.from("not a picture") });
+  await hers.getByText(/не может прочитать/).waitFor();
+  await chooser.setInputFiles(await drawPicture(hers, 64, 48));
+  await becomes(() => loadedImages(roomLink(his, "Дача")), ["64×48"]);
+  const [heading, add] = [hers.getByRole("heading", { name: "Участники" }), button(hers, "Добавить участников")];
+  assert.equal(await heading.evaluate((one) => one.scrollWidth > one.clientWidth), false);
+  const [left, right] = [await heading.boundingBox(), await add.boundingBox()];
+  assert.ok(left.x + left.width <= right.x || left.y + left.height <= right.y);
+  await checkScreen(hers, "details");
+  await button(hers, "Убрать фото").tap();
+  await becomes(() => loadedImages(roomLink(his, "Дача")), []);
+
+  await button(his, "Settings").click();
+  await his.getByRole("tab", { name: "Account" }).click();
+  await his
+    .getByRole("dialog")
+    .locator("input[type=file]")
+    .setInputFiles(await drawPicture(his, 32, 32));
+  await becomes(() => loadedImages(hers.locator(".members")), ["32×32"]);
 });

@@ -44,7 +44,7 @@ export function openMenu(conversation, row, anchor, opener) {
   dialog.addEventListener("keydown", (event) => moveFocus(event, [...dialog.querySelectorAll("button")]));
   dialog.addEventListener("click", (event) => repeats(opener, event) && event.stopImmediatePropagation(), true);
   const lasts = () =>
-    entry ? outbox.entries.some(({ id }) => id === entry.id) : message.deleted || stands(store, message);
+    entry ? outbox.entries.some(({ id }) => id === entry.id) : message.deleted || store.stands(message);
   showModal(dialog, { while: lasts });
   /** @type {HTMLElement | null} */ (dialog.querySelector(".line"))?.focus();
   const { left, bottom } = anchor.getBoundingClientRect();
@@ -67,15 +67,6 @@ function repeats(first, second) {
 }
 
 /**
- * @param {import("../state/store.js").Store} store
- * @param {import("../net/types.js").RoomEvent} message
- */
-function stands(store, message) {
-  const now = store.current(message);
-  return Boolean(now && !now.deleted);
-}
-
-/**
  * @param {Conversation} conversation
  * @param {MessageRow} row
  * @param {Choice} choice
@@ -95,12 +86,12 @@ function choices(conversation, { message, entry, own }, choice) {
   const anyEmoji = () =>
     lazy(
       () => import("./emoji.js"),
-      (module) => module.openEmoji(store.recentEmoji, react, () => stands(store, message)),
+      (module) => module.openEmoji(store.recentEmoji, react, () => store.stands(message)),
     );
   const more = choice("more", { "aria-label": t("moreEmoji"), title: t("moreEmoji") }, anyEmoji, icon("plus"));
   async function remove() {
     const question = { title: t("deleteTitle"), text: t("deleteText"), action: t("delete") };
-    const confirmed = await confirmDialog({ ...question, while: () => stands(store, message) && mayDelete() });
+    const confirmed = await confirmDialog({ ...question, while: () => store.stands(message) && mayDelete() });
     if (confirmed) await conversation.queue({ type: "delete", target: message.messageId });
   }
   const save = () =>
@@ -108,11 +99,17 @@ function choices(conversation, { message, entry, own }, choice) {
       () => import("../photos/save.js"),
       (module) => module.openSave(() => store.current(message)?.attachments ?? []),
     );
+  const forward = () =>
+    lazy(
+      () => import("./forward.js"),
+      (module) => module.forward(app, message),
+    );
   const why = () => app.settings((settings) => settings.openWhy(app.context, message));
 
   return [
     sent && h("div", { class: "emoji-choices", role: "group", "aria-label": t("react") }, reactions, more),
     sent && item("reply", t("reply"), () => composer.reply(message)),
+    sent && item("onward", t("forward"), forward),
     sent && own && item("edit", t("edit"), () => composer.edit(message)),
     // A page on plain HTTP has no clipboard; its text can still be selected.
     Boolean(message.text && navigator.clipboard) &&

@@ -61,6 +61,9 @@ export const t = translator({
     hook: "Automated",
     importedBy: "Imported by {name}, {time}. Hagaki cannot confirm who wrote it.",
     hookHint: "Posted by a program through this room’s hook, not by a person.",
+    forward: "Forward",
+    forwardTo: "Forward to",
+    forwarding: "Forwarding to “{room}”.",
   },
   ja: {
     back: "ルーム一覧に戻る",
@@ -122,6 +125,9 @@ export const t = translator({
     hook: "自動投稿",
     importedBy: "{name} が {time} にインポートしました。書いた人を Hagaki は確認できません。",
     hookHint: "人ではなく、プログラムがこのルームのフックから投稿しました。",
+    forward: "転送",
+    forwardTo: "転送先",
+    forwarding: "「{room}」に転送します。",
   },
   ru: {
     back: "К списку комнат",
@@ -183,5 +189,8 @@ export const t = translator({
     hook: "Автомат",
     importedBy: "Импорт: {name}, {time}. Hagaki не может подтвердить авторство.",
     hookHint: "Отправлено программой через хук этой комнаты, а не человеком.",
+    forward: "Переслать",
+    forwardTo: "Куда переслать",
+    forwarding: "Пересылается в «{room}».",
   },
 });

@@ -55,6 +55,7 @@ explain({
     clip_codec: "Hagaki cannot clean a clip in this format.",
     clip_empty: "This clip has no picture and no sound.",
     clip_too_complex: "This clip is too long or too complex. Send a shorter one.",
+    query_too_long: "A search can have at most {limit} characters.",
   },
   ja: {
     no_room: "このルームは存在しないか、参加していません。",
@@ -108,6 +109,7 @@ explain({
     clip_codec: "この形式の動画・音声からは情報を取り除けません。",
     clip_empty: "このファイルには映像も音声もありません。",
     clip_too_complex: "この動画・音声は長すぎるか複雑すぎます。短くして送ってください。",
+    query_too_long: "検索語は {limit} 文字までです。",
   },
   ru: {
     no_room: "Этой комнаты больше нет, или вы в ней не состоите.",
@@ -161,5 +163,6 @@ explain({
     clip_codec: "Hagaki не может очистить запись в этом формате.",
     clip_empty: "В записи нет ни изображения, ни звука.",
     clip_too_complex: "Запись слишком длинная или сложная. Отправьте покороче.",
+    query_too_long: "В запросе может быть не больше {limit} символов.",
   },
 });

@@ -10,6 +10,7 @@ import { period } from "../ui/time.js";
 import { t } from "./dialogs.strings.js";
 import { extras } from "./extras.js";
 import { manages, memberList, memberPath } from "./members.js";
+import { pictureField } from "./picture.js";
 
 /** @typedef {import("../shell/app.js").App} App */
 /** @typedef {import("../state/store.js").Store} Store */
@@ -33,7 +34,7 @@ export function openDetails(app, roomId) {
     h(
       "div",
       { class: "stack" },
-      part(() => manages(store, roomId) && renaming(store, roomId, close)),
+      part(() => manages(store, roomId) && [pictureField(store, { roomId }), renaming(store, roomId, close)]),
       memberList(store, roomId),
       part(() => (owns() ? retention(store, roomId, close) : retentionNote(room()?.retentionSeconds))),
       part(() => extras(app, { roomId, owner: manages(store, roomId) })),

@@ -14,8 +14,9 @@ export class Directory {
 
   /** @type {ObservableMap<string, Person>} */
   #byId = new ObservableMap();
+  /** Answers may cross, so requests are numbered, and each list remembers the last that it took. */
   #requests = 0;
-  #taken = 0;
+  #taken = { "/people": 0, "/pictures": 0 };
   #get;
 
   /** @param {typeof import("../net/http.js").api.get} get */
@@ -41,12 +42,25 @@ export class Directory {
 
   /** Until this succeeds, people go by their usernames. */
   async reload() {
-    const request = ++this.#requests;
-    const listed = await this.#get("/people").catch(() => undefined);
-    if (!listed || request < this.#taken) return;
-    this.#taken = request;
-    this.restore({ people: listed.people });
+    await Promise.all([this.#read("/people", ({ people }) => this.restore({ people })), this.reloadPictures()]);
+  }
+
+  reloadPictures() {
+    return this.#read("/pictures", (pictures) => (this.pictures = pictures));
   }
 
   reloadSoon = batched(() => void this.reload(), 100);
+  reloadPicturesSoon = batched(() => void this.reloadPictures(), 1000);
+
+  /**
+   * @param {"/people" | "/pictures"} list
+   * @param {(answer: any) => unknown} take
+   */
+  async #read(list, take) {
+    const request = ++this.#requests;
+    const answer = await this.#get(list).catch(() => undefined);
+    if (!answer || request < this.#taken[list]) return;
+    this.#taken[list] = request;
+    take(answer);
+  }
 }

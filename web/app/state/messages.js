@@ -46,14 +46,14 @@ function react(reactions, { emoji = "", actorId, on }) {
  * @param {boolean} [atEnd] whether `messages` reaches the end of the room, so that it may grow
  */
 export function applyEvent(messages, event, atEnd = true) {
-  if (isExpiry(event)) return messages.filter((message) => message.messageId !== event.target);
+  if (isExpiry(event)) return messages.slice(messages.findIndex((one) => one.messageId === event.target) + 1);
   if (event.target) return messages.map((message) => amend(message, event));
   const shown = ["message", "member", "room"].includes(event.type);
   return shown && atEnd && event.seq > (messages.at(-1)?.seq ?? 0) ? [...messages, event] : messages;
 }
 
 /**
- * A deletion by the room's history limit, which leaves no bubble behind.
+ * A deletion by the room's history limit, which leaves no bubble behind, and takes the lines before it too.
  * @param {RoomEvent} event
  */
 function isExpiry({ type, actorId }) {

@@ -156,6 +156,15 @@ export class Store {
   }
 
   /**
+   * Whether a message is still there for this person.
+   * @param {RoomEvent} message
+   */
+  stands(message) {
+    const now = this.current(message);
+    return Boolean(now && !now.deleted);
+  }
+
+  /**
    * A watched room's members. Reading them is what has them fetched, and fetched again after a change.
    * @param {string} roomId
    */
@@ -257,7 +266,7 @@ export class Store {
 
   /** @param {Frame} frame */
   #receive(frame) {
-    if (frame.type === "rooms") return void (frame.roomIds ? this.list.refresh(frame.roomIds) : this.list.reload());
+    if (frame.type === "rooms") return this.#roomsChanged(frame.roomIds);
     if (frame.type === "person") return this.#personChanged(frame.actorId);
     const { roomId = "" } = frame;
     if (!this.#watched.has(roomId)) return;
@@ -302,6 +311,12 @@ export class Store {
       await this.refresh(roomId);
       if (this.#watched.has(roomId) && !this.log(roomId).live) this.#watched.delete(roomId);
     }, backoff(2));
+  }
+
+  /** @param {string[]} [roomIds] any of them, if left out */
+  #roomsChanged(roomIds) {
+    void (roomIds ? this.list.refresh(roomIds) : this.list.reload());
+    this.directory.reloadPicturesSoon();
   }
 
   /** @param {string} actorId */
