@@ -39,7 +39,7 @@ func TestEveryRowRuns(t *testing.T) {
 	}, &data, io.Discard)
 	var r report.Report
 	require.NoError(t, json.Unmarshal(data.Bytes(), &r), runErr)
-	require.Len(t, r.Rows, 9)
+	require.Len(t, r.Rows, 10)
 	for _, row := range r.Rows {
 		t.Run(row.ID, func(t *testing.T) {
 			if strings.HasPrefix(row.Error, "needs ") {

@@ -134,7 +134,7 @@ func refuse(err error) error {
 // It may be called again, but not by two goroutines at once.
 func (c *Clip) Write(ctx context.Context, dst io.Writer) error {
 	counted := &countingWriter{Writer: dst}
-	w := bufio.NewWriterSize(counted, 256<<10)
+	w := bufio.NewWriterSize(counted, 128<<10)
 	if err := c.plan.Write(source.New(ctx, c.src, c.srcSize), w); err != nil {
 		return err
 	}

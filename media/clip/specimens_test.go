@@ -107,7 +107,7 @@ func twoFrames(at, size int) []byte {
 
 func moov(p plant, parts ...any) []byte {
 	return box("moov", box("mvhd", 0, p(8), 1000, 0, 1<<16, p(12), identity, p(28)), join(parts...),
-		box("udta", box("\xa9xyz", p(20)), box("meta", 0, box("ilst", box("\xa9nam", p(8)), box("covr", p(8)), box("\xa9ART", p(8))))))
+		box("udta", box("\xa9xyz", p(20)), box("XMP_", "<rdf:RDF>", p(20), "</rdf:RDF>"), box("meta", 0, box("ilst", box("\xa9nam", p(8)), box("covr", p(8)), box("\xa9ART", p(8))))))
 }
 
 type specimenTrack struct {

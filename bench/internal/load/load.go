@@ -57,7 +57,7 @@ func atMost(ratio float64) []report.Target  { return []report.Target{{Limit: rat
 
 // Rows returns every row, in the order in which they run.
 func Rows() []Row {
-	return []Row{sendsRow(), fanOutRow(), pacedRow(), idleRow(), uploadRow(), growthRow(), resumeRow(), pushRow(), postgresRow()}
+	return []Row{sendsRow(), fanOutRow(), pacedRow(), idleRow(), uploadRow(), clipRow(), growthRow(), resumeRow(), pushRow(), postgresRow()}
 }
 
 const (

@@ -110,8 +110,35 @@ func cpuClock(pid int) (time.Duration, error) {
 }
 
 // Resident returns the bytes of the process that are in RAM and belong to no file.
-func (p *Process) Resident() (int64, error) {
-	kib, err := Field(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid), "RssAnon")
+func (p *Process) Resident() (int64, error) { return memory(p.cmd.Process.Pid, "RssAnon") }
+
+// Measure runs cmd to its end, and returns its CPU time and the most bytes that it had in RAM.
+// The peak is read while it runs, since the kernel's final figure is never below the parent's.
+func Measure(cmd *exec.Cmd) (cpu time.Duration, peak int64, err error) {
+	var log strings.Builder
+	cmd.Stderr = &log
+	if err := cmd.Start(); err != nil {
+		return 0, 0, err
+	}
+	for {
+		latest, err := memory(cmd.Process.Pid, "VmHWM")
+		if err != nil { // it has ended
+			break
+		}
+		peak = latest
+		time.Sleep(2 * time.Millisecond)
+	}
+	if err := cmd.Wait(); err != nil {
+		return 0, 0, fmt.Errorf("%s: %w: %s", cmd.Path, err, &log)
+	}
+	if peak == 0 {
+		peak = cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
+	}
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak, nil
+}
+
+func memory(pid int, name string) (int64, error) {
+	kib, err := Field(fmt.Sprintf("/proc/%d/status", pid), name)
 	if err != nil {
 		return 0, err
 	}

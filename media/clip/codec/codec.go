@@ -15,6 +15,8 @@ type Stream struct {
 	Deep    bool       // may have more than 8 bits a sample
 	Removed meta.Kinds // so far
 
+	// OnlyShortens means that a frame which keeps its length is unchanged, so a second pass may just copy it.
+	OnlyShortens bool
 	// DolbyVision keeps the units that carry its data. The container says whether there are any.
 	DolbyVision bool
 
@@ -42,7 +44,7 @@ func (s *Stream) Rewind() {
 }
 
 // Plain is for a codec with no configuration, whose frames have no place for notes.
-func Plain([]byte) (*Stream, error) { return &Stream{}, nil }
+func Plain([]byte) (*Stream, error) { return &Stream{OnlyShortens: true}, nil }
 
 // Fixed is as Plain, with a configuration of at most size bytes.
 func Fixed(size int) Maker {

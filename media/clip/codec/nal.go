@@ -18,7 +18,7 @@ type nalStream struct {
 
 // H264 takes an avcC record, or none for the start codes that Chromium records into WebM.
 func H264(config []byte) (*Stream, error) {
-	s := &nalStream{Stream: &Stream{}}
+	s := &nalStream{Stream: &Stream{OnlyShortens: true}}
 	s.clean = s.cleanFrame
 	if len(config) == 0 {
 		return s.Stream, nil
@@ -59,7 +59,7 @@ func HEVC(config []byte) (*Stream, error) {
 func HEVCLayers(config []byte) (*Stream, error) { return newHEVC(config, 5) }
 
 func newHEVC(config []byte, headSize int) (*Stream, error) {
-	s := &nalStream{Stream: &Stream{}, hevc: true}
+	s := &nalStream{Stream: &Stream{OnlyShortens: true}, hevc: true}
 	s.clean = s.cleanFrame
 	f := source.Read(config)
 	s.Config = slices.Concat(f.Bytes(headSize), []byte{0})

@@ -9,12 +9,12 @@ import (
 )
 
 // VP9 is for VP8 too. Neither has a place for notes.
-func VP9([]byte) (*Stream, error) { return &Stream{Deep: true}, nil }
+func VP9([]byte) (*Stream, error) { return &Stream{Deep: true, OnlyShortens: true}, nil }
 
 // AV1 takes an av1C record. Browsers' recorders may write none.
 func AV1(config []byte) (*Stream, error) {
 	const headSize = 4
-	s := &Stream{Deep: true}
+	s := &Stream{Deep: true, OnlyShortens: true}
 	s.clean = s.cleanOBUs
 	if len(config) >= headSize {
 		units, err := s.cleanOBUs(config[headSize:])

@@ -76,7 +76,8 @@ var layerConfigs = map[string]codec.Maker{"avcE": codec.H264, "hvcE": codec.HEVC
 
 func (p *parser) readEntries(t *track, stsd box) {
 	const maxEntries, maxBytes = math.MaxUint8, 4 * source.MaxConfig
-	found := p.children(stsd, 8)
+	list, found := readFull(p.load(stsd)), p.children(stsd, 8)
+	found = found[:min(list.Int64(32), int64(len(found)))]
 	switch {
 	case len(found) == 0:
 		p.fail(source.Damaged("a track does not name its codec"))
@@ -92,7 +93,7 @@ func (p *parser) readEntries(t *track, stsd box) {
 			t.photos = t.photos || b.name == "jpeg" || b.name == "png " || b.name == "mp4v"
 			e, err = p.videoEntry(b)
 		} else {
-			e, err = p.soundEntry(b, readFull(p.load(box{at: stsd.at, size: 4})).version)
+			e, err = p.soundEntry(b, list.version)
 		}
 		if t.entries, t.refusal = append(t.entries, e), err; err != nil {
 			return

@@ -2,9 +2,10 @@ package mp4
 
 import (
 	"bufio"
-	"errors"
 	"math"
+	"slices"
 
+	"github.com/hagaki/hagaki/media/clip/codec"
 	"github.com/hagaki/hagaki/media/clip/source"
 	"github.com/hagaki/hagaki/media/picture/meta"
 )
@@ -12,62 +13,66 @@ import (
 // chunk is a series of one track's samples that lie together in the cleaned file.
 type chunk struct{ track, first, end int32 }
 
-// interleave has the tracks take turns of half a second, so that playing needs no seeking.
+// interleave orders the frames of all tracks. It follows the source, which can then be read
+// straight through, but lets no track get so far ahead that playing would need to seek.
 func (m *movie) interleave() {
-	next, decoded := make([]int, len(m.tracks)), make([]int64, len(m.tracks))
+	const maxLead = 2 // seconds
+	next, seconds := make([]int32, len(m.tracks)), make([]float64, len(m.tracks))
 	for m.chunks = m.chunks[:0]; ; {
-		n, earliest := -1, math.Inf(1)
+		n, limit := -1, slices.Min(seconds)+maxLead
 		for i, t := range m.tracks {
-			if at := float64(decoded[i]) / float64(t.timescale); next[i] < len(t.samples) && at < earliest {
-				n, earliest = i, at
+			if int(next[i]) < len(t.samples) && seconds[i] <= limit && (n < 0 || t.samples[next[i]].at < m.tracks[n].samples[next[n]].at) {
+				n = i
 			}
 		}
 		if n < 0 {
 			return
 		}
-		t, first := m.tracks[n], next[n]
-		for until := decoded[n] + (t.timescale+1)/2; decoded[n] < until && next[n] < len(t.samples); next[n]++ {
-			// Players take packed sound in blocks from the start of each chunk, so its runs are not joined.
-			if next[n] > first && (t.packing.tick > 0 || t.samples[next[n]].entry != t.samples[first].entry) {
-				break
-			}
-			decoded[n] += int64(t.samples[next[n]].duration)
+		t, i := m.tracks[n], next[n]
+		// Players take packed sound in blocks from the start of each chunk, so its runs are not joined.
+		if last := len(m.chunks) - 1; last >= 0 && int(m.chunks[last].track) == n && t.packing.tick == 0 && t.samples[i-1].entry == t.samples[i].entry {
+			m.chunks[last].end++
+		} else {
+			m.chunks = append(m.chunks, chunk{int32(n), i, i + 1})
 		}
-		m.chunks = append(m.chunks, chunk{int32(n), int32(first), int32(next[n])})
+		seconds[n] += float64(t.samples[i].duration) / float64(t.timescale)
+		if next[n]++; int(next[n]) == len(t.samples) {
+			seconds[n] = math.Inf(1)
+		}
 	}
 }
 
-// eachFrame cleans every frame, in the order of the cleaned file.
-func (m *movie) eachFrame(f *source.File, visit func(s *sample, frame []byte) error) error {
+// frames yields every sample with the stream that cleans it, in the order of the cleaned file.
+func (m *movie) frames(yield func(*sample, *codec.Stream) bool) {
 	for _, c := range m.chunks {
 		t := m.tracks[c.track]
 		for i := c.first; i < c.end; i++ {
-			s := &t.samples[i]
-			if s.size == 0 {
-				continue
-			}
-			frame, err := f.Frame(s.at, int64(s.size))
-			if err == nil {
-				frame, err = t.entries[s.entry].stream.Clean(frame)
-			}
-			if err == nil {
-				err = visit(s, frame)
-			}
-			if err != nil {
-				return err
+			if s := &t.samples[i]; s.size > 0 && !yield(s, t.entries[s.entry].stream) {
+				return
 			}
 		}
 	}
-	return nil
+}
+
+func (s *sample) clean(f *source.File, stream *codec.Stream) ([]byte, error) {
+	frame, err := f.Frame(s.at, int64(s.size))
+	if err != nil {
+		return nil, err
+	}
+	return stream.Clean(frame)
 }
 
 // measureFrames finds each frame's cleaned size, which the index states ahead of the frames.
 func (p *parser) measureFrames() {
 	p.interleave()
-	p.fail(p.eachFrame(p.file, func(s *sample, frame []byte) error {
+	for s, stream := range p.frames {
+		frame, err := s.clean(p.file, stream)
+		if err != nil {
+			p.fail(err)
+			return
+		}
 		s.kept = uint32(len(frame))
-		return nil
-	}))
+	}
 	for _, t := range p.tracks {
 		if t.dropEmptySamples(); len(t.samples) == 0 {
 			p.fail(source.Damaged("a track holds no frame"))
@@ -124,13 +129,23 @@ func (m *movie) writeFrames(f *source.File, w *bufio.Writer) error {
 			e.stream.Rewind()
 		}
 	}
-	return m.eachFrame(f, func(s *sample, frame []byte) error {
-		if len(frame) != int(s.kept) {
-			return errors.New("the upload changed between two readings")
+	for s, stream := range m.frames {
+		if err := s.write(f, stream, w); err != nil {
+			return err
 		}
-		_, err := w.Write(frame)
-		return err
-	})
+	}
+	return nil
+}
+
+func (s *sample) write(f *source.File, stream *codec.Stream, w *bufio.Writer) error {
+	if s.kept == s.size && stream.OnlyShortens {
+		return f.Copy(w, s.at, int64(s.size))
+	}
+	frame, err := s.clean(f, stream)
+	if err == nil {
+		_, err = w.Write(frame)
+	}
+	return err
 }
 
 func (m *movie) bytesOf(c chunk) (n int64) {

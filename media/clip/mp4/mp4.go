@@ -40,8 +40,8 @@ type parser struct {
 	media      []extent         // the mdat boxes, in order
 	fragmented bool
 
-	boxes, frames int64 // read so far, for the limits
-	mediaBytes    int64 // in all mdat boxes, less those of the frames read so far
+	boxes, samples int64 // read so far, for the limits
+	mediaBytes     int64 // in all mdat boxes, less those of the frames read so far
 }
 
 type extent struct{ at, end int64 }
@@ -188,7 +188,9 @@ func (p *parser) chooseTracks() {
 		return true
 	})
 	for _, t := range refused {
-		if !slices.ContainsFunc(p.tracks, func(kept *track) bool { return kept.video == t.video }) {
+		if i := slices.IndexFunc(p.tracks, func(kept *track) bool { return kept.video == t.video }); i >= 0 {
+			p.tracks[i].flags |= t.flags // it plays in the other's place
+		} else {
 			p.fail(t.refusal)
 		}
 	}

@@ -16,7 +16,7 @@ type packing struct {
 
 // reserve counts frames against the limit, before any memory is spent on them.
 func (p *parser) reserve(frames int64) bool {
-	if p.frames += frames; p.frames > source.MaxFrames {
+	if p.samples += frames; p.samples > source.MaxFrames {
 		p.fail(source.ErrTooManyFrames)
 	}
 	return p.err == nil

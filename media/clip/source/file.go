@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	blockSize = 256 << 10
-	blocks    = 32
+	blockSize = 128 << 10
+	blocks    = 2 * MaxTracks
 	// rereads is how many times over one pass may read a file. Frames in a
 	// random order would otherwise cost a block each.
 	rereads = 32
@@ -23,15 +23,17 @@ const (
 type File struct {
 	Size int64
 
-	ctx    context.Context
-	reader io.ReaderAt
-	budget int64 // bytes that may still be read
-	cache  [blocks]struct {
-		start int64
-		data  []byte
-	}
+	ctx     context.Context
+	reader  io.ReaderAt
+	budget  int64    // bytes that may still be read
+	cache   []*block // the latest read first
 	frame   []byte
 	reports int // calls of Dropped, which a file of many small blocks would make costly
+}
+
+type block struct {
+	start int64
+	data  []byte
 }
 
 // New starts a pass, which fails once ctx has ended.
@@ -108,9 +110,9 @@ func (f *File) appendTo(out []byte, at, n int64) ([]byte, error) {
 
 // from returns the bytes from an offset within the file to the end of its block.
 func (f *File) from(at int64) ([]byte, error) {
-	start, block := at-at%blockSize, &f.cache[at/blockSize%blocks]
-	if block.start == start && len(block.data) > 0 {
-		return block.data[at-start:], nil
+	start := at - at%blockSize
+	if i := f.find(start); i >= 0 {
+		return f.cache[i].data[at-start:], nil
 	}
 	if err := f.ctx.Err(); err != nil {
 		return nil, err
@@ -119,10 +121,29 @@ func (f *File) from(at int64) ([]byte, error) {
 	if f.budget -= n; f.budget < 0 {
 		return nil, Damaged("its frames are scattered out of order")
 	}
-	block.start, block.data = start, slices.Grow(block.data[:0], int(n))[:n]
-	if got, err := f.reader.ReadAt(block.data, start); got < len(block.data) {
-		block.data = block.data[:0]
+	b := f.evict(start)
+	b.start, b.data = start, slices.Grow(b.data[:0], int(n))[:n]
+	if got, err := f.reader.ReadAt(b.data, start); got < len(b.data) {
 		return nil, fmt.Errorf("reading the upload: %w", err)
 	}
-	return block.data[at-start:], nil
+	f.cache = slices.Insert(f.cache, 0, b)
+	return b.data[at-start:], nil
+}
+
+func (f *File) find(start int64) int {
+	return slices.IndexFunc(f.cache, func(b *block) bool { return b.start == start })
+}
+
+// evict returns a block to read into. Reading straight on alternates between two, which stay in the processor's cache.
+func (f *File) evict(start int64) *block {
+	i := f.find(start - 2*blockSize)
+	if i < 0 && len(f.cache) < blocks {
+		return &block{}
+	}
+	if i < 0 {
+		i = blocks - 1
+	}
+	b := f.cache[i]
+	f.cache = slices.Delete(f.cache, i, i+1)
+	return b
 }

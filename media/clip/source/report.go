@@ -32,10 +32,11 @@ var signs = map[meta.Kinds][]string{
 // Dropped returns what a block that goes held. It only reports: a block that
 // it misreads is misreported but never leaked.
 func Dropped(block []byte) meta.Kinds {
-	if bytes.Contains(block, []byte("<rdf:")) {
-		return meta.XMP(block)
-	}
 	var found meta.Kinds
+	if before, rest, ok := bytes.Cut(block, []byte("<rdf:")); ok {
+		packet, after, _ := bytes.Cut(rest, []byte("</rdf:RDF>"))
+		found, block = meta.XMP(packet), slices.Concat(before, after)
+	}
 	for kind, words := range signs {
 		if slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(block, []byte(word)) }) {
 			found |= kind

@@ -25,10 +25,13 @@ type segment struct {
 // enters those two and relies on the size of neither: no ID within them is also
 // one beside them.
 func (s *segment) walk(f *source.File, visit func(*block) error) error {
-	const longestHeader = 12
+	const longestHeader, maxElements = 12, 4 * source.MaxFrames
 	end, sized := f.Size, false
 	var origin, clusterTime int64 = -1, 0
-	for at, inSegment := int64(0), false; at < end; {
+	for at, inSegment, n := int64(0), false, 0; at < end; n++ {
+		if n == maxElements {
+			return &source.LimitError{What: "frames and other elements", Limit: maxElements}
+		}
 		head, err := f.Peek(at, min(longestHeader, end-at))
 		if err != nil {
 			return err
