@@ -5,7 +5,6 @@ import { ApiError, api, root } from "../net/http.js";
 import { stopPush } from "../push/index.js";
 import { forgetAccount, rememberAccount, rememberedAccount } from "../state/account.js";
 import { Session, findSession } from "../state/session.js";
-import { openStorage } from "../state/storage.js";
 import { h } from "../ui/dom.js";
 import { otherWay, showCard } from "./card.js";
 import { t } from "./strings.js";
@@ -30,7 +29,7 @@ export async function findOccupant() {
     if (error instanceof ApiError && error.code === "unauthenticated") return null;
     throw error;
   });
-  if (me?.actorId !== remembered.actorId) await clearUp(new Session(remembered, await openStorage(remembered.actorId)));
+  if (me?.actorId !== remembered.actorId) await clearUp(new Session(remembered));
   if (me) rememberAccount(me);
   return me;
 }

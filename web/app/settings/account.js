@@ -4,10 +4,9 @@ import { RESUME } from "../entry/arrival.js";
 import "../entry/reasons.js";
 import { t as common } from "../i18n/common.js";
 import { isolate, languages, locale, setLocale } from "../i18n/index.js";
-import { api, apiURL, path, readAnswer } from "../net/http.js";
-import { personAvatar } from "../rooms/people.js";
-import { button, field, form, h, report, toast } from "../ui/dom.js";
-import { live } from "../ui/live.js";
+import { api } from "../net/http.js";
+import { pictureField } from "../rooms/picture.js";
+import { field, form, h, toast } from "../ui/dom.js";
 import { credentialsView } from "./account/credentials.js";
 import { leavingView } from "./account/leaving.js";
 import { t } from "./account/strings.js";
@@ -29,7 +28,7 @@ export function accountPage(ctx) {
   return h(
     "div",
     { class: "stack" },
-    pictureRow(ctx),
+    pictureField(ctx.store, { actorId: ctx.me.actorId }),
     fetched(() => profile(ctx, name)),
     languageForm(name),
     credentialsView(ctx.me.actorId),
@@ -56,34 +55,6 @@ async function profile(ctx, name) {
   const nameField = field(t("name"), name, t("nameHint", { username: isolate(me.actorId) }));
   const setting = { label: t("receipts"), hint: t("receiptsHint"), on: me.receipts };
   return [form(common("save"), rename, nameField), toggle(setting, (receipts) => save({ receipts }))];
-}
-
-/** @param {Context} ctx */
-function pictureRow({ store, me: { actorId } }) {
-  const picture = path`/people/${actorId}/picture`;
-  const status = h("p", { class: "hint", role: "status" });
-  async function send() {
-    const [body] = input.files ?? [];
-    if (!body) return;
-    status.textContent = t("sendingPicture");
-    const answer = await fetch(apiURL("/media"), { method: "POST", body }).catch(() => undefined);
-    const { ref } = readAnswer(answer?.status ?? 0, (await answer?.text()) ?? "");
-    await api.put(picture, { ref });
-  }
-  async function onchange() {
-    await send().catch(report);
-    status.textContent = input.value = "";
-  }
-  const input = h("input", { type: "file", accept: "image/*", hidden: true, onchange });
-  const choose = button(t("choosePicture"), () => input.click(), "small");
-  const remove = action(t("removePicture"), () => api.delete(picture), "small");
-  return live(h("div", { class: "row wrap", style: { "--size": "4rem" } }), () => [
-    personAvatar(store, actorId),
-    choose,
-    Boolean(store.pictureOf({ actorId })) && remove,
-    input,
-    status,
-  ]);
 }
 
 /**

@@ -2,9 +2,6 @@ import { translator } from "../../i18n/index.js";
 
 export const t = translator({
   en: {
-    choosePicture: "Choose a picture",
-    removePicture: "Remove picture",
-    sendingPicture: "Sending…",
     name: "Display name",
     nameHint: "Your username, {username}, never changes.",
     nameSaved: "Name saved.",
@@ -58,9 +55,6 @@ export const t = translator({
     deleteForGood: "Delete for good",
   },
   ja: {
-    choosePicture: "写真を選ぶ",
-    removePicture: "写真を削除",
-    sendingPicture: "送信中…",
     name: "表示名",
     nameHint: "ユーザー名（{username}）は変更できません。",
     nameSaved: "名前を保存しました。",
@@ -114,9 +108,6 @@ export const t = translator({
     deleteForGood: "完全に削除",
   },
   ru: {
-    choosePicture: "Выбрать фото",
-    removePicture: "Убрать фото",
-    sendingPicture: "Отправка…",
     name: "Отображаемое имя",
     nameHint: "Имя пользователя, {username}, изменить нельзя.",
     nameSaved: "Имя сохранено.",
