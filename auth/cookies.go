@@ -2,19 +2,18 @@ package auth
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/hagaki/hagaki/internal/httpx"
+	"github.com/hagaki/hagaki/internal/secret"
 )
 
 const (
 	sessionCookie = "hagaki_session"
-	// devicesCookie lists the devices that a browser has been. It outlives
-	// signing out, and names nobody.
-	devicesCookie = "hagaki_devices"
-	maxRemembered = 8
+	// browserCookie is a random secret by which a browser is known again. It
+	// outlives signing out, and names nobody.
+	browserCookie = "hagaki_browser"
 
 	// cookieLife is the most that browsers allow.
 	cookieLife = 400 * 24 * time.Hour
@@ -55,14 +54,5 @@ func (s *Service) DropOwnCookie(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// rememberedDevices lists the newest first.
-func rememberedDevices(r *http.Request) []string {
-	ids := strings.FieldsFunc(cookie(r, devicesCookie), func(r rune) bool { return r == '.' })
-	return ids[:min(len(ids), maxRemembered)]
-}
-
-func (s *Service) rememberDevice(w http.ResponseWriter, r *http.Request, deviceID string) {
-	others := slices.DeleteFunc(rememberedDevices(r), func(id string) bool { return id == deviceID })
-	ids := append([]string{deviceID}, others[:min(len(others), maxRemembered-1)]...)
-	s.setCookie(w, r, devicesCookie, strings.Join(ids, "."))
-}
+// browserMark is the digest of the request's browserCookie. Without one, it matches no device.
+func browserMark(r *http.Request) string { return secret.Digest(cookie(r, browserCookie)) }

@@ -40,7 +40,7 @@ func (s *Service) listDevices(w http.ResponseWriter, r *http.Request) error {
 		func(d *device) []any {
 			return []any{&d.DeviceID, &d.Name, &d.CreatedAt.Millis, &d.LastSeenAt.Millis, &d.Current}
 		}, `
-		SELECT d.id, COALESCE(NULLIF(d.label, ''), d.name), d.created_at, d.last_seen_at, d.id = $2 AS is_current
+		SELECT d.id, d.name, d.created_at, d.last_seen_at, d.id = $2 AS is_current
 		FROM devices d JOIN sessions s ON s.device_id = d.id
 		WHERE d.actor_id = $1 ORDER BY is_current DESC, d.last_seen_at DESC, d.id DESC`, caller.ActorID, caller.DeviceID)
 	if err != nil {
@@ -60,7 +60,7 @@ func (s *Service) renameDevice(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	renamed, err := s.db.Exec(r.Context(), `UPDATE devices SET label = $3 WHERE id = $1 AND actor_id = $2`,
+	renamed, err := s.db.Exec(r.Context(), `UPDATE devices SET name = $3, renamed = TRUE WHERE id = $1 AND actor_id = $2`,
 		httpx.Param(r, "deviceId"), From(r.Context()).ActorID, name)
 	if err != nil {
 		return err

@@ -13,8 +13,8 @@ import (
 )
 
 // Wrong passwords allowed in guessWindow, on each node. A device that has
-// signed in to the account before counts only against itself. Anyone else
-// counts against their address, the account, and the two together.
+// signed in to the account before has an allowance that no stranger can spend.
+// Anyone else counts against their address, the account, and the two together.
 const (
 	guessWindow       = time.Minute
 	guessesPerDevice  = 10
@@ -41,25 +41,29 @@ type guesser struct {
 
 func clientAddress(r *http.Request) string { return httprate.CanonicalizeIP(httpx.ClientIP(r)) }
 
-// newGuesser takes a device's ID as proof of having been that device: it has 80
-// random bits, and only the account's owner is ever told it.
+// newGuesser knows a browser by its cookie, and a program by its device's ID,
+// which has 80 random bits and is told only to the account's own sessions.
 func (s *Service) newGuesser(r *http.Request, actorID, deviceID string) (guesser, error) {
-	g := guesser{address: clientAddress(r), queue: maxWaiting}
-	var byCode bool
-	err := s.db.QueryRow(r.Context(), `SELECT id, by_code FROM devices WHERE actor_id = $1 AND id`+s.db.In("$2")+` ORDER BY by_code, id DESC`,
-		actorID, db.List(append(rememberedDevices(r), deviceID))).Scan(&deviceID, &byCode)
-	if errors.Is(err, db.ErrNoRows) {
-		g.allowances = []allowance{
+	g, mark := guesser{address: clientAddress(r), queue: 2 * maxWaiting}, browserMark(r)
+	var byCode, marked bool
+	err := s.db.QueryRow(r.Context(), `SELECT by_code, browser = $3 AS marked FROM devices WHERE actor_id = $1 AND (id = $2 OR browser = $3)
+		ORDER BY by_code, marked DESC LIMIT 1`, actorID, deviceID, mark).Scan(&byCode, &marked)
+	switch {
+	case errors.Is(err, db.ErrNoRows):
+		g.queue, g.allowances = maxWaiting, []allowance{
 			{"address and account", g.address + " " + actorID, guessesPerPair},
 			{"account", actorID, guessesPerAccount},
 			{"address", g.address, guessesPerAddress},
 		}
 		return g, nil
-	}
-	g.allowances, g.queue = []allowance{{"device", deviceID, guessesPerDevice}}, 2*maxWaiting
-	if byCode {
+	case byCode:
 		// A stolen session can add any number of these, so they share one allowance.
 		g.allowances = []allowance{{"added devices", actorID, guessesPerDevice}}
+	case marked:
+		g.allowances = []allowance{{"browser", mark + " " + actorID, guessesPerDevice}}
+	default:
+		// A stolen session can list the IDs, which must not multiply its guesses.
+		g.allowances = []allowance{{"device", deviceID, guessesPerDevice}, {"devices", actorID, guessesPerAccount}}
 	}
 	return g, err
 }

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -94,7 +95,8 @@ func (s *Service) withPassword(r *http.Request, actorID, deviceID, password stri
 // signInDevice continues the device if that is the person's own, and otherwise
 // makes one. The caller holds the lock on the account.
 func (s *Service) signInDevice(tx *db.Tx, actorID string, d newDevice) (api.Session, error) {
-	own, err := tx.Exec(`UPDATE devices SET name = COALESCE(NULLIF($3, ''), name), last_seen_at = $4 WHERE id = $1 AND actor_id = $2`,
+	own, err := tx.Exec(`UPDATE devices SET name = CASE WHEN renamed OR $3 = '' THEN name ELSE $3 END, last_seen_at = $4
+		WHERE id = $1 AND actor_id = $2`,
 		d.DeviceID, actorID, d.DeviceName, s.now().UnixMilli())
 	if err != nil {
 		return api.Session{}, err
@@ -119,13 +121,19 @@ func (s *Service) signInDevice(tx *db.Tx, actorID string, d newDevice) (api.Sess
 // cookie that replaces ends, or its pushes would go on reaching the browser.
 // Programs send no Origin, and may share one cookie jar between their tokens.
 func (s *Service) Welcome(w http.ResponseWriter, r *http.Request, session api.Session) error {
-	if replaced := cookie(r, sessionCookie); replaced != "" && r.Header.Get("Origin") != "" {
-		if err := s.endSession(r, secret.Digest(replaced)); err != nil {
-			return err
+	mark := cmp.Or(cookie(r, browserCookie), rand.Text())
+	err := s.db.Write(r.Context(), func(tx *db.Tx) (err error) {
+		if replaced := cookie(r, sessionCookie); replaced != "" && r.Header.Get("Origin") != "" {
+			_, err = s.endSessions(tx, "id = $1", secret.Digest(replaced))
 		}
+		tx.Queue(`UPDATE devices SET browser = $2 WHERE id = $1`, session.DeviceID, secret.Digest(mark))
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	s.setCookie(w, r, sessionCookie, session.Token)
-	s.rememberDevice(w, r, session.DeviceID)
+	s.setCookie(w, r, browserCookie, mark)
 	return nil
 }
 
@@ -143,15 +151,12 @@ func (s *Service) answerSignIn(w http.ResponseWriter, r *http.Request, session a
 	}{session, resets})
 }
 
-func (s *Service) endSession(r *http.Request, sessionID string) error {
-	return s.db.Write(r.Context(), func(tx *db.Tx) error {
-		_, err := s.endSessions(tx, "id = $1", sessionID)
+func (s *Service) signOut(w http.ResponseWriter, r *http.Request) error {
+	err := s.db.Write(r.Context(), func(tx *db.Tx) error {
+		_, err := s.endSessions(tx, "id = $1", From(r.Context()).ID)
 		return err
 	})
-}
-
-func (s *Service) signOut(w http.ResponseWriter, r *http.Request) error {
-	if err := s.endSession(r, From(r.Context()).ID); err != nil {
+	if err != nil {
 		return err
 	}
 	s.DropOwnCookie(w, r)

@@ -172,7 +172,7 @@ func TestOthersGuessesNeverLockOutADeviceThatHasSignedIn(t *testing.T) {
 	n.prove(added)
 	script = read[api.Session](t, 201, n.continueDevice("ana", script.DeviceID))
 
-	// A thief with one device spends that device's allowance, and those of all that it adds count as one.
+	// A thief with a session learns every device's ID and can add devices, but has no browser's cookie.
 	for _, thief := range []api.Session{script, added} {
 		for range 10 {
 			n.refused("wrong_password", n.call(thief.Token, "POST /me/proof", fields{"password": "a guess"}))
@@ -180,6 +180,11 @@ func TestOthersGuessesNeverLockOutADeviceThatHasSignedIn(t *testing.T) {
 		n.refused("too_many_guesses", n.continueDevice("ana", thief.DeviceID))
 	}
 	n.refused("too_many_guesses", n.continueDevice("ana", n.addByCode(script).DeviceID))
+	asBrowser := fields{"username": "ana", "password": "a guess", "deviceId": read[api.Session](t, 201, browser).DeviceID}
+	for range 10 {
+		n.refused("wrong_credentials", n.call("", "POST /sessions", asBrowser))
+	}
+	n.refused("too_many_guesses", n.call("", "POST /sessions", asBrowser))
 	assert.Equal(t, 201, n.trySignIn("ana", password, cookiesOf(browser)).Status)
 
 	assert.Equal(t, 1, strings.Count(log.String(), "per=account limit=30 account=ana"), "once, however many were refused:\n%s", &log)

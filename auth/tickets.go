@@ -40,7 +40,7 @@ func (s *Service) issue(tx *db.Tx, token string, t ticket, life time.Duration) e
 // limited by address. A browser that has signed in here has a limit of its own.
 func (s *Service) beginCeremony(r *http.Request, token string, t ticket) error {
 	var caller string
-	err := s.db.QueryRow(r.Context(), `SELECT actor_id FROM devices WHERE id`+s.db.In("$1"), db.List(rememberedDevices(r))).Scan(&caller)
+	err := s.db.QueryRow(r.Context(), `SELECT actor_id FROM devices WHERE browser = $1 LIMIT 1`, browserMark(r)).Scan(&caller)
 	if errors.Is(err, db.ErrNoRows) {
 		caller, err = "address "+clientAddress(r), nil
 	}

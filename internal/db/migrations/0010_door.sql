@@ -3,8 +3,11 @@
 -- A deleted account keeps its row, emptied and disabled, so that its username is never reused.
 ALTER TABLE accounts ADD COLUMN deleted BOOLEAN NOT NULL DEFAULT FALSE;
 
--- The name that its owner chose, which a later sign-in does not replace.
-ALTER TABLE devices ADD COLUMN label TEXT NOT NULL DEFAULT '';
+-- Its owner chose its name, so a later sign-in does not replace it.
+ALTER TABLE devices ADD COLUMN renamed BOOLEAN NOT NULL DEFAULT FALSE;
+-- The digest of the cookie that marks the browser in which it last signed in.
+ALTER TABLE devices ADD COLUMN browser TEXT NOT NULL DEFAULT '';
+CREATE INDEX devices_by_browser ON devices (browser);
 -- Its last sign-in was by another device's code, and proved no credential.
 ALTER TABLE devices ADD COLUMN by_code BOOLEAN NOT NULL DEFAULT FALSE;
 

@@ -13,7 +13,7 @@ import { t } from "./strings.js";
 
 /**
  * The page then loads again, so a link in its address is taken up by whoever has signed in.
- * @param {() => [title: string, note: string]} [heading] in place of the usual ones
+ * @param {() => [title: string, note: string, more?: HTMLElement]} [heading] in place of the usual ones
  */
 export function showSignIn(heading = () => [t("signIn"), t("noAccount")]) {
   const username = usernameInput();
@@ -31,7 +31,7 @@ export function showSignIn(heading = () => [t("signIn"), t("noAccount")]) {
   const byPasskey = async () => signIn({ passkey: await usePasskey() });
 
   showCard(() => {
-    const [title, note] = heading();
+    const [title, note, more] = heading();
     const others = h("div", { class: "mounted" });
     void ways.then((offered) => {
       if (!offered) return;
@@ -43,6 +43,7 @@ export function showSignIn(heading = () => [t("signIn"), t("noAccount")]) {
       form(t("signIn"), byPassword, field(t("username"), username), field(t("password"), password)),
       others,
       h("p", { class: "hint" }, note),
+      more,
     ];
   }, username);
 }

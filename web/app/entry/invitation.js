@@ -99,25 +99,27 @@ function showSignUp(invitation, about, ways) {
   const made = async () => ({ passkey: await createPasskey("/invitations/passkey", names()) });
   const withPasskey = async () =>
     username.reportValidity() && create(made, async () => ({ passkey: await usePasskey() }));
-  const signIn = () => showSignIn(() => [titleOf(about), t("thenJoin")]);
+  const signIn = () => showSignIn(() => [titleOf(about), t("thenJoin"), button(t("back"), show)]);
 
-  showCard(
-    () => [
-      titleOf(about),
-      form(
-        t("create"),
-        () => create(typed, typed),
-        field(t("displayName"), name, t("displayNameHint")),
-        field(t("username"), username, t("usernameHint")),
-        newPasswordField(t("password"), password),
-      ),
-      passkeysWork(ways) && otherWay(t("passkeyInstead"), withPasskey),
-      // An account from the provider could not take up a link that gives more than a room.
-      Boolean(about.roomName && ways.providerSignUp) && providerButton(ways),
-      Boolean(about.roomName) && button(t("haveAccount"), signIn),
-    ],
-    name,
-  );
+  const show = () =>
+    showCard(
+      () => [
+        titleOf(about),
+        form(
+          t("create"),
+          () => create(typed, typed),
+          field(t("displayName"), name, t("displayNameHint")),
+          field(t("username"), username, t("usernameHint")),
+          newPasswordField(t("password"), password),
+        ),
+        passkeysWork(ways) && otherWay(t("passkeyInstead"), withPasskey),
+        // An account from the provider could not take up a link that gives more than a room.
+        Boolean(about.roomName && ways.providerSignUp) && providerButton(ways),
+        Boolean(about.roomName) && button(t("haveAccount"), signIn),
+      ],
+      name,
+    );
+  show();
 }
 
 /**
