@@ -95,7 +95,9 @@ func find(tx *db.Tx, req request) (result, error) {
 			return f.result, err
 		case *at == last: // An edit past the index names a message that is in it.
 			continue
-		case matches && len(f.places) == req.limit, passed == maxCandidates, passed > req.limit && time.Now().After(req.deadline):
+		case matches && len(f.places) == req.limit,
+			passed == maxCandidates,
+			passed > req.limit && time.Now().After(req.deadline):
 			f.next = &last
 			return f.result, nil
 		case matches:

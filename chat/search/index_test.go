@@ -206,3 +206,16 @@ func TestAStepPlannedBeforeARoomWasErasedAddsNothing(t *testing.T) {
 		assert.Empty(t, l.requireExact("a"))
 	})
 }
+
+func TestAStepIsBoundedByItsWork(t *testing.T) {
+	d := dbtest.Open(t, db.Config{Dir: t.TempDir()})
+	l := newLogs(t, d, "a")
+	l.write(300)
+	done, err := step(t.Context(), d, []string{"a"}, smallLimit)
+	require.NoError(t, err)
+	assert.True(t, done.more)
+	made, err := segments(d.With(t.Context()), `TRUE`)
+	require.NoError(t, err)
+	require.Len(t, made, 1)
+	assert.Less(t, made[0].postings, int64(smallLimit/2))
+}

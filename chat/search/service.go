@@ -67,7 +67,10 @@ func (s *Service) Routes(r chi.Router) { r.Get("/search", httpx.Handle(s.search)
 func (s *Service) Run(ctx context.Context) {
 	defer s.db.Subscribe(roomlog.TopicAppended, s.appended.Hear)()
 	for {
-		if !s.round(ctx) && !(s.appended.Wait(ctx, indexPoll) && bell.Sleep(ctx, indexDelay+rand.N(indexDelay/2))) {
+		if s.round(ctx) {
+			continue
+		}
+		if !s.appended.Wait(ctx, indexPoll) || !bell.Sleep(ctx, indexDelay+rand.N(indexDelay/2)) {
 			return
 		}
 	}

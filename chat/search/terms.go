@@ -41,7 +41,7 @@ func classOf(r rune) class {
 	switch {
 	case r == apostrophe || r == nonJoiner:
 		return joint
-	case r >= 'ก' && unicode.In(r, unspaced...), r > unicode.MaxASCII && unicode.Is(unicode.So, r):
+	case r > unicode.MaxASCII && unicode.In(r, unspaced...):
 		return dense
 	case unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r):
 		return spaced
@@ -110,9 +110,10 @@ func wordTerms(text []rune, yield func(term, termKind) bool) bool {
 	}
 	var sum, last term
 	for at, length := 0, 0; at < len(text) && length < longestPrefix; at++ {
-		if class := classOf(text[at]); class == joint {
+		if classOf(text[at]) == joint {
 			continue
-		} else if class != spaced {
+		}
+		if !inWord(text, at) {
 			break
 		}
 		sum = sum.then(text[at])

@@ -27,7 +27,7 @@ type exchange struct {
 	control         *http.ResponseController
 	request, answer claim
 
-	// The handler's own deadlines, which stand in for the guard's while they are set.
+	// The handler's own deadlines, which count where they are the earlier.
 	readBy, writeBy time.Time
 	// unread is set while net/http would wait for the rest of an HTTP/1 body.
 	unread bool
@@ -85,8 +85,8 @@ func (x *exchange) cutOff() {
 }
 
 func (x *exchange) deadline(own time.Time) time.Time {
-	if own.IsZero() {
-		return time.Now().Add(x.guard.patience)
+	if stalled := time.Now().Add(x.guard.patience); own.IsZero() || stalled.Before(own) {
+		return stalled
 	}
 	return own
 }
