@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/httprate"
 	"github.com/go-webauthn/webauthn/webauthn"
 
+	"github.com/hagaki/hagaki/internal/bell"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 )
@@ -131,6 +132,7 @@ func (s *Service) Run(ctx context.Context) {
 			return
 		case <-s.watchers.wake:
 			err = s.checkDoubted(ctx)
+			bell.Sleep(ctx, doubtRest)
 		case <-poll.C:
 			s.watchers.doubtAll()
 			err = s.recordSeen(ctx)

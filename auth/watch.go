@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hagaki/hagaki/internal/bell"
 	"github.com/hagaki/hagaki/internal/db"
@@ -12,6 +13,9 @@ import (
 
 // endTopic carries the ID of a session that has ended.
 const endTopic = "session-end"
+
+// doubtRest gathers the sessions of a crowd that connects into one question.
+const doubtRest = 100 * time.Millisecond
 
 // OnEnd calls end, at most once, when the session ends on any node. That
 // includes a session that has ended already, provided that Run is running. End

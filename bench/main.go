@@ -57,11 +57,12 @@ func parse(args []string) (options, error) {
 	flags.BoolVar(&o.json, "json", false, "print the report as JSON")
 	flags.StringVar(&o.markdown, "markdown", "", "also write a Markdown table to this `file`")
 	flags.StringVar(&o.svg, "svg", "", "also write a chart to this `file`")
-	flags.StringVar(&o.from, "from", "", "measure nothing, and take the report from this `file` of -json output")
+	flags.StringVar(&o.from, "from", "", "measure nothing, and take the report from these `files` of -json output, joined by commas")
 	flags.StringVar(&o.Profiles, "profile", "", "save Hagaki's profiles in this `folder`; profiling slows it")
 	flags.StringVar(&o.Hagaki, "binary", "", "the hagaki `program` (default: built from ..)")
 	flags.StringVar(&o.Disk, "disk", "/var/tmp", "a `folder` on the disk to measure")
 	flags.StringVar(&o.Photos, "photos", "../../shared/photos/jpeg_12mp_*.jpg", "a `pattern` that matches 12 MP JPEGs")
+	flags.StringVar(&o.HEICs, "heics", "../../shared/photos/heic_12mp_*.heic", "a `pattern` that matches 12 MP HEICs")
 	flags.Float64Var(&o.Scale, "scale", 1, "multiply counts and durations by 0.01 to 1, to try the benchmark itself")
 	if err := flags.Parse(args); err != nil {
 		return o, err
@@ -125,13 +126,22 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	return errors.Join(faults...)
 }
 
-func reread(path string, text io.Writer) (r report.Report, err error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return r, err
+func reread(paths string, text io.Writer) (r report.Report, err error) {
+	var runs []report.Report
+	for path := range strings.SplitSeq(paths, ",") {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return r, err
+		}
+		runs = append(runs, report.Report{})
+		if err := json.Unmarshal(data, &runs[len(runs)-1]); err != nil {
+			return r, fmt.Errorf("%s is not the output of -json: %w", path, err)
+		}
 	}
-	if err := json.Unmarshal(data, &r); err != nil {
-		return r, fmt.Errorf("%s is not the output of -json: %w", path, err)
+	if r = runs[0]; len(runs) > 1 {
+		if r, err = report.Combine(runs); err != nil {
+			return r, err
+		}
 	}
 	fmt.Fprint(text, r.Preamble())
 	for _, row := range r.Rows {

@@ -35,18 +35,19 @@ func TestEveryRowRuns(t *testing.T) {
 	require.NoError(t, os.WriteFile(path("photo.jpg"), photo.Bytes(), 0o600))
 
 	runErr := run(t.Context(), []string{
-		"-scale", "0.02", "-rounds", "1", "-json", "-photos", path("*.jpg"), "-binary", os.Getenv("HAGAKI_TEST_BINARY"),
+		"-scale", "0.02", "-rounds", "1", "-json", "-photos", path("*.jpg"), "-heics", path("*.jpg"),
+		"-binary", os.Getenv("HAGAKI_TEST_BINARY"),
 	}, &data, io.Discard)
 	var r report.Report
 	require.NoError(t, json.Unmarshal(data.Bytes(), &r), runErr)
-	require.Len(t, r.Rows, 10)
+	require.Len(t, r.Rows, 15)
 	for _, row := range r.Rows {
 		t.Run(row.ID, func(t *testing.T) {
 			if strings.HasPrefix(row.Error, "needs ") {
 				t.Skip(row.Error)
 			}
 			require.Empty(t, row.Error)
-			assert.NotEmpty(t, row.Figures[0].Verdicts)
+			assert.Positive(t, row.Figures[0].Ratio)
 		})
 	}
 

@@ -3,8 +3,6 @@ package chat
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/chat/roomlog"
@@ -31,18 +29,15 @@ type entry struct {
 	key string
 }
 
-func newBatch(tx *db.Tx, limit *httpx.Limiter) *batch {
-	return &batch{tx: tx, limit: limit, rooms: map[string]*lockedRoom{}, roles: map[[2]string]string{}, placed: map[string]place{}}
-}
-
-// lock queues the locks of the commands' rooms, in ID order so that nodes cannot deadlock.
-func (b *batch) lock(writes []*write) {
-	for _, w := range writes {
-		b.rooms[w.RoomID] = nil
+// newBatch locks the rooms of some commands.
+func newBatch(tx *db.Tx, limit *httpx.Limiter, writes []*write) (b *batch, err error) {
+	roomIDs := make([]string, len(writes))
+	for i, w := range writes {
+		roomIDs[i] = w.RoomID
 	}
-	for _, id := range slices.Sorted(maps.Keys(b.rooms)) {
-		b.rooms[id] = lockRoom(b.tx, id)
-	}
+	b = &batch{tx: tx, limit: limit, roles: map[[2]string]string{}, placed: map[string]place{}}
+	b.rooms, err = lockRooms(tx, roomIDs...)
+	return b, err
 }
 
 func (b *batch) locks(w *write) bool { return b.rooms[w.RoomID] != nil }

@@ -16,8 +16,8 @@ func (s *Service) ExpireSome(ctx context.Context) (bool, error) { return s.expir
 
 // AppendSilently commits a message of which no socket is told.
 func AppendSilently(tx *db.Tx, roomID, text string) error {
-	room := lockRoom(tx, roomID)
-	err := tx.Flush()
+	rooms, err := lockRooms(tx, roomID)
+	room := rooms[roomID]
 	room.note(api.Event{Type: roomlog.TypeMessage, ActorID: "ana", Text: text})
 	room.save()
 	return err

@@ -2,6 +2,8 @@ package chat
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -28,15 +30,24 @@ type lockedRoom struct {
 	sent map[string]int64
 }
 
-// lockRoom queues the lock. The room's fields are set once tx has flushed.
-func lockRoom(tx *db.Tx, id string) *lockedRoom {
-	room := &lockedRoom{tx: tx, id: id, sent: map[string]int64{}}
-	tx.QueueEach(`SELECT epoch, pair IS NOT NULL, last_seq, last_time, last_message, messages
-		FROM rooms WHERE id = $1 AND NOT deleted`+tx.ForUpdate(), []any{id},
+// lockRooms locks rooms in ID order, so that nodes cannot deadlock. Each ID gets an entry.
+func lockRooms(tx *db.Tx, ids ...string) (map[string]*lockedRoom, error) {
+	rooms := make(map[string]*lockedRoom, len(ids))
+	for _, id := range ids {
+		rooms[id] = &lockedRoom{tx: tx, id: id}
+	}
+	which, arg := `id = $1`, ids[0] // SQLite finds one room sooner without a list.
+	if len(rooms) > 1 {
+		which, arg = `id`+tx.In("$1"), db.List(slices.Collect(maps.Keys(rooms)))
+	}
+	return rooms, tx.Each(`SELECT id, epoch, pair IS NOT NULL, last_seq, last_time, last_message, messages
+		FROM rooms WHERE `+which+` AND NOT deleted ORDER BY id`+tx.ForUpdate(), []any{arg},
 		func(row db.Row) error {
-			return row.Scan(&room.epoch, &room.direct, &room.lastSeq, &room.lastTime, &room.lastMessage, &room.messages)
+			room := lockedRoom{tx: tx, sent: map[string]int64{}}
+			err := row.Scan(&room.id, &room.epoch, &room.direct, &room.lastSeq, &room.lastTime, &room.lastMessage, &room.messages)
+			rooms[room.id] = &room
+			return err
 		})
-	return room
 }
 
 // append gives an event its place and time, and returns its seq.
@@ -84,12 +95,13 @@ func (room *lockedRoom) save() {
 func (room *lockedRoom) end() string { return room.id + " " + strconv.FormatInt(room.lastSeq, 10) }
 
 // withRoom runs work on a locked room, inside any transaction. One that takes
-// several rooms takes them in ID order, so that nodes cannot deadlock.
+// several rooms takes them in ID order.
 func withRoom(tx *db.Tx, roomID string, work func(*lockedRoom) error) error {
-	room := lockRoom(tx, roomID)
-	if err := tx.Flush(); err != nil {
+	rooms, err := lockRooms(tx, roomID)
+	if err != nil {
 		return err
 	}
+	room := rooms[roomID]
 	if room.epoch == "" {
 		return roomlog.NoRoom()
 	}

@@ -130,10 +130,8 @@ func (q *writer) commit(ctx context.Context, batch []*write) {
 func (q *writer) try(ctx context.Context, writes []*write, limit int) ([]*write, error) {
 	start := time.Now()
 	var b *batch
-	err := q.chat.db.Write(ctx, func(tx *db.Tx) error {
-		b = newBatch(tx, q.chat.events)
-		b.lock(writes)
-		if err := tx.Flush(); err != nil {
+	err := q.chat.db.Write(ctx, func(tx *db.Tx) (err error) {
+		if b, err = newBatch(tx, q.chat.events, writes); err != nil {
 			return err
 		}
 		// What came during the wait for the locks joins in. Left for the next

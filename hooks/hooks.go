@@ -66,6 +66,13 @@ func (s *Service) Routes(r chi.Router) {
 	r.Delete("/admin/bots/{actorId}/webhook", httpx.Handle(s.deleteWebhook))
 }
 
+// Forget ends the hooks that a deleted account made, and its webhook if it was a bot.
+func Forget(tx *db.Tx, actorID string) error {
+	tx.Queue(`DELETE FROM hooks WHERE created_by = $1`, actorID)
+	tx.Queue(`DELETE FROM webhooks WHERE actor_id = $1`, actorID)
+	return tx.Flush()
+}
+
 // Tables lists the tables that this package owns. They refer to chat's.
 func Tables() []db.Table {
 	return []db.Table{

@@ -31,6 +31,8 @@ type watcher struct {
 	// next is the seq that a following watcher needs next.
 	next int64
 	held []*item
+	// admitted is set once a snapshot has shown its person to be a member.
+	admitted bool
 	// sawPresence is set once it has been sent the feed's shown.
 	sawPresence bool
 }
@@ -80,7 +82,6 @@ func (f *feed) add(s *socket) *watcher {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.watchers[w] = struct{}{}
-	f.presence.enter(f.roomID, s.session.ActorID)
 	return w
 }
 
@@ -96,6 +97,9 @@ func (f *feed) drop(w *watcher) {
 	if w.state != ended {
 		w.state, w.held = ended, nil
 		delete(f.watchers, w)
+	}
+	if w.admitted {
+		w.admitted = false
 		f.presence.exit(f.roomID, w.socket.session.ActorID)
 	}
 }
@@ -208,6 +212,10 @@ func (w *watcher) resume(frames []*parcel, through int64, caughtUp bool) (again 
 	defer f.mu.Unlock()
 	if w.state == ended {
 		return false
+	}
+	if !w.admitted {
+		w.admitted = true
+		f.presence.enter(f.roomID, w.socket.session.ActorID)
 	}
 	held := w.held
 	w.state, w.held = paused, nil

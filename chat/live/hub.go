@@ -59,7 +59,7 @@ type Hub struct {
 
 	mu      sync.RWMutex
 	stopped bool
-	sockets map[string]map[*socket]struct{} // By person.
+	sockets map[string][]*socket // By person.
 	feeds   map[string]*feed
 	stale   map[*feed]struct{}
 	open    sync.WaitGroup
@@ -72,7 +72,7 @@ func New(d *db.DB, env httpx.Env, sessions *auth.Service, rooms *chat.Service) *
 		db: d, log: env.Log, sessions: sessions, chat: rooms, metrics: newMetrics(env.Metrics),
 		capped: !env.NoRateLimit, maxWatched: 5000, pingEvery: 20 * time.Second,
 		presence: newPresence(d), backlog: backlog{budget: memory.Sockets.Bytes()}, behind: bell.New(),
-		sockets: map[string]map[*socket]struct{}{}, feeds: map[string]*feed{}, stale: map[*feed]struct{}{},
+		sockets: map[string][]*socket{}, feeds: map[string]*feed{}, stale: map[*feed]struct{}{},
 	}
 	h.lists = newLists(h)
 	rooms.Follow(h.publish)
@@ -134,10 +134,7 @@ func (h *Hub) add(s *socket) error {
 		return api.Errorf(api.CodeRateLimited, "A person may have at most %d sockets open.", maxSockets).
 			Because("too_many_sockets").WithLimit(maxSockets)
 	}
-	if h.sockets[actorID] == nil {
-		h.sockets[actorID] = map[*socket]struct{}{}
-	}
-	h.sockets[actorID][s] = struct{}{}
+	h.sockets[actorID] = append(h.sockets[actorID], s)
 	h.open.Add(1)
 	h.presence.enter(anywhere, actorID)
 	return nil
@@ -147,7 +144,8 @@ func (h *Hub) remove(s *socket) {
 	actorID := s.session.ActorID
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if delete(h.sockets[actorID], s); len(h.sockets[actorID]) == 0 {
+	h.sockets[actorID] = slices.DeleteFunc(h.sockets[actorID], func(other *socket) bool { return other == s })
+	if len(h.sockets[actorID]) == 0 {
 		delete(h.sockets, actorID)
 	}
 	h.presence.exit(anywhere, actorID)
@@ -158,7 +156,7 @@ func (h *Hub) socketsOf(actorIDs ...string) (sockets []*socket) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	for _, actorID := range actorIDs {
-		sockets = slices.AppendSeq(sockets, maps.Keys(h.sockets[actorID]))
+		sockets = append(sockets, h.sockets[actorID]...)
 	}
 	return sockets
 }
@@ -178,14 +176,14 @@ func (h *Hub) feed(roomID string) *feed {
 	return h.feeds[roomID]
 }
 
-// watch adds a paused watcher. A new feed starts from at, a head read earlier.
-func (h *Hub) watch(s *socket, at roomlog.Head) *watcher {
+// watch adds a paused watcher. A new feed starts after seq, which was read earlier.
+func (h *Hub) watch(s *socket, roomID string, seq int64) *watcher {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	f := h.feeds[at.RoomID]
+	f := h.feeds[roomID]
 	if f == nil {
-		f = &feed{roomID: at.RoomID, seq: at.Seq, presence: h.presence, watchers: map[*watcher]struct{}{}}
-		h.feeds[at.RoomID] = f
+		f = &feed{roomID: roomID, seq: seq, presence: h.presence, watchers: map[*watcher]struct{}{}}
+		h.feeds[roomID] = f
 	}
 	return f.add(s)
 }

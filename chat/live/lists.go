@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -16,7 +17,7 @@ const (
 	// second, and a little more so that it still is one on arrival.
 	listSpacing = 1050 * time.Millisecond
 	// listRest bounds how often a busy room's members are looked up.
-	listRest = 250 * time.Millisecond
+	listRest = 500 * time.Millisecond
 	// maxNamed is the most rooms that one frame names.
 	maxNamed = 100
 )
@@ -63,9 +64,8 @@ func (l *lists) run(ctx context.Context) {
 		rooms := l.rooms
 		l.rooms = map[string]bool{}
 		l.mu.Unlock()
-		for roomID, watchersToo := range rooms {
-			tell := func(ctx context.Context) error { return l.tell(ctx, roomID, watchersToo) }
-			if !bell.Attempt(ctx, l.hub.log, "tell members of a change", tell) {
+		if !bell.Attempt(ctx, l.hub.log, "tell members of a change", func(ctx context.Context) error { return l.tell(ctx, rooms) }) {
+			for roomID, watchersToo := range rooms {
 				l.note(roomID, watchersToo)
 			}
 		}
@@ -73,14 +73,19 @@ func (l *lists) run(ctx context.Context) {
 	}
 }
 
-func (l *lists) tell(ctx context.Context, roomID string, watchersToo bool) error {
-	members, err := db.Column[string](l.hub.db.With(ctx), `SELECT actor_id FROM members WHERE room_id = $1`, roomID)
-	for _, s := range l.hub.socketsOf(members...) {
-		if watchersToo || !s.watches(roomID) {
-			s.relist(roomID)
-		}
-	}
-	return err
+func (l *lists) tell(ctx context.Context, rooms map[string]bool) error {
+	d := l.hub.db
+	return d.With(ctx).Each(`SELECT room_id, actor_id FROM members WHERE room_id`+d.In("$1"), []any{db.List(slices.Collect(maps.Keys(rooms)))},
+		func(row db.Row) error {
+			var roomID, actorID string
+			err := row.Scan(&roomID, &actorID)
+			for _, s := range l.hub.socketsOf(actorID) {
+				if rooms[roomID] || !s.watches(roomID) {
+					s.relist(roomID)
+				}
+			}
+			return err
+		})
 }
 
 // listNews is a socket's next rooms frame. The socket's lock guards it.

@@ -28,15 +28,11 @@ func (s *socket) watch(c *api.Command) error {
 	if hub.capped && len(s.watchers) >= hub.maxWatched && s.watched() >= hub.maxWatched {
 		return api.Errorf(api.CodeTooLarge, "A socket may watch at most %d rooms.", hub.maxWatched)
 	}
-	var at roomlog.Head
-	err := s.read(func(ctx context.Context) (err error) {
-		at, err = roomlog.MemberHead(s.hub.db.With(ctx), c.RoomID, s.session.ActorID)
-		return err
-	})
+	start, err := s.feedStart(c.RoomID)
 	if err != nil {
 		return err
 	}
-	w := hub.watch(s, at)
+	w := hub.watch(s, c.RoomID, start)
 	s.setWatcher(c.RoomID, w)
 
 	replay := replay{socket: s, asked: c, after: c.After, first: true}
@@ -53,6 +49,20 @@ func (s *socket) watch(c *api.Command) error {
 	// Whatever was committed between the first read and the feed's start made no hint here.
 	hub.reach(c.RoomID, replay.after)
 	return nil
+}
+
+// feedStart returns a seq that the room has reached. A watched room spares the
+// database, since the snapshot checks permission before anything is sent.
+func (s *socket) feedStart(roomID string) (seq int64, err error) {
+	if f := s.hub.feed(roomID); f != nil {
+		return f.position(), nil
+	}
+	err = s.read(func(ctx context.Context) error {
+		at, err := roomlog.MemberHead(s.hub.db.With(ctx), roomID, s.session.ActorID)
+		seq = at.Seq
+		return err
+	})
+	return seq, err
 }
 
 func (s *socket) read(work func(context.Context) error) error {

@@ -313,3 +313,16 @@ func TestEverySocketHearsOfAChangedPerson(t *testing.T) {
 		assert.Equal(t, "ben", eve.Await("person").ActorID)
 	})
 }
+
+func TestAnOutsidersJoinOfAWatchedRoomShowsNothingToAnyone(t *testing.T) {
+	inScene(t, func(t *testing.T, s *scene) {
+		ana, eve := s.Joined(s.Ana), s.Eve.Dial()
+		for range 20 {
+			eve.Send(s.Command(api.Command{Type: "join"}))
+			s.Say(s.Ana, "private")
+			assert.Equal(t, api.CodeNotFound, eve.Await("error").Code)
+		}
+		assert.Empty(t, eve.Drain())
+		assert.NotContains(t, fmt.Sprint(ana.Drain()), `"eve"`)
+	})
+}

@@ -15,7 +15,7 @@ import (
 const (
 	// These replace the HTTP server's two 4 KiB buffers, which an idle socket
 	// would otherwise keep. They hold a usual command, and any control frame.
-	readBuffer    = 512
+	readBuffer    = 320
 	controlBuffer = 128
 
 	// The first byte of a final text frame, and of a close frame (RFC 6455, 5.2).

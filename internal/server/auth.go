@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/hooks"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/door"
 	"github.com/hagaki/hagaki/media"
@@ -29,7 +30,7 @@ func (s *Server) openDoor(context.Context) error {
 		Provider:           provider,
 		CertificateTrouble: s.certificateTrouble,
 		ExportOwn:          s.moving.ExportOwn,
-		Forget:             []func(*db.Tx, string) error{media.Forget, notify.ForgetPerson},
+		Forget:             []func(*db.Tx, string) error{media.Forget, notify.ForgetPerson, hooks.Forget},
 	})
 	s.mounts = append(s.mounts, func(r routers) {
 		provider.PublicRoutes(r.public)

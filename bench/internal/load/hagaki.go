@@ -188,11 +188,11 @@ func (h *hagaki) sendCommand(room, n int, text string) []byte {
 
 func (h *hagaki) acks(frame []byte) (int, error) { return countIn(frame, ackFrame, errorFrame) }
 
-// sender returns a socket's way to send to a room, one message at a time.
-func (h *hagaki) sender(person, room int) (sender, error) {
+// sender returns a socket's way to send, one message at a time, to some rooms in turn.
+func (h *hagaki) sender(person int, rooms ...int) (sender, error) {
 	c, err := h.dial(person, smallBuffer)
 	return func(key int, text string) (a ack, err error) {
-		frame, err := exchange(c, h.sendCommand(room, key, text), ackFrame, errorFrame)
+		frame, err := exchange(c, h.sendCommand(rooms[key%len(rooms)], key, text), ackFrame, errorFrame)
 		if err == nil {
 			err = json.Unmarshal(frame, &a)
 		}

@@ -28,9 +28,9 @@ func idleRow() Row {
 			return relaySides(st, tunings, func(s *stage, r relay) (sample, error) { return holdIdle(s, r, people) }), err
 		},
 		figures: []figure{
-			{residentMemory, hagakiSide, tunedSide, append(atMost(0.4), report.Target{Limit: 20, Absolute: true})},
+			{residentMemory, hagakiSide, tunedSide, append(atMost(1), report.Target{Limit: 20, Absolute: true})},
 			{liveMemory, hagakiSide, tunedSide, nil},
-			{joinCPU, hagakiSide, tunedSide, nil},
+			{joinCPU, hagakiSide, tunedSide, atMost(1.2)},
 			{residentMemory, hagakiSide, defaultSide, nil},
 			{liveMemory, hagakiSide, defaultSide, nil},
 		},

@@ -18,6 +18,7 @@ type Config struct {
 	Disk     string  // a folder on the disk to measure
 	Dir      string  // inside Disk, for stores and logs
 	Photos   string  // a pattern that matches 12 MP JPEGs
+	HEICs    string  // and one that matches 12 MP HEICs
 	Profiles string  // a folder for the profiles of Hagaki, or ""
 	Rounds   int     // for each side
 	Scale    float64 // multiplies every count and duration
@@ -57,7 +58,10 @@ func atMost(ratio float64) []report.Target  { return []report.Target{{Limit: rat
 
 // Rows returns every row, in the order in which they run.
 func Rows() []Row {
-	return []Row{sendsRow(), fanOutRow(), pacedRow(), idleRow(), uploadRow(), clipRow(), growthRow(), resumeRow(), pushRow(), postgresRow()}
+	return []Row{
+		sendsRow(), fanOutRow(), pacedRow(), idleRow(), uploadRow(), heicRow(), clipRow(), downloadRow(), screenRow(),
+		indexRow(), growthRow(), resumeRow(), pushRow(), postgresRow(), roomsRow(),
+	}
 }
 
 const (

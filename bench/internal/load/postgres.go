@@ -3,6 +3,7 @@ package load
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -11,39 +12,62 @@ import (
 )
 
 func postgresRow() Row {
+	return nodesRow("postgres", "The 16 senders into one room, through two PostgreSQL nodes", senderCount, 1, 0.5)
+}
+
+func roomsRow() Row {
+	return nodesRow("rooms", "64 senders into 100 rooms, through two PostgreSQL nodes", 64, 100, 0.7)
+}
+
+func nodesRow(id, work string, senders, rooms int, target float64) Row {
 	const nodes, single = "two nodes on PostgreSQL", "one on SQLite"
 	return Row{
-		ID: "postgres", Work: "The 16 senders, through two PostgreSQL nodes",
+		ID: id, Work: work,
 		prepare: func(*stage) ([]side, error) {
 			bin, err := findPostgres()
-			throughNodes := func(s *stage) (sample, error) { return sendToPostgres(s, bin) }
-			return []side{{nodes, throughNodes}, {single, sendToSQLite}}, err
+			return []side{
+				{nodes, func(s *stage) (sample, error) {
+					database, err := startPostgres(s, bin)
+					if err != nil {
+						return nil, err
+					}
+					return sendToRooms(s, senders, rooms, database)
+				}},
+				{single, func(s *stage) (sample, error) { return sendToRooms(s, senders, rooms, nil) }},
+			}, err
 		},
 		figures: []figure{
-			{sendRate, nodes, single, atLeast(0.5)},
+			{sendRate, nodes, single, atLeast(target)},
 			{ackP99, nodes, single, nil},
 			{sendCPU, nodes, single, nil},
 		},
 	}
 }
 
-// sendToPostgres gives each node half of the senders, so the two contend for the one room.
-func sendToPostgres(s *stage, bin string) (sample, error) {
-	database, err := startPostgres(s, bin)
+// sendToRooms has every sender go through all the rooms, in an order of its own. With a database,
+// each of two nodes has half of the senders, so they contend for the rooms.
+func sendToRooms(s *stage, senders, rooms int, database *server) (sample, error) {
+	var flags []string
+	if database != nil {
+		flags = []string{"--database", "postgres://bench@" + database.address + "/postgres?sslmode=disable"}
+	}
+	first, err := populate(s, senders, senders, flags...)
+	for err == nil && len(first.rooms) < rooms {
+		err = first.addRoom(0, senders)
+	}
 	if err != nil {
 		return nil, err
 	}
-	first, err := populate(s, senderCount, senderCount, "--database", "postgres://bench@"+database.address+"/postgres?sslmode=disable")
-	if err != nil {
-		return nil, err
+	nodes, servers := []*hagaki{first}, []*server{first.server}
+	if database != nil {
+		second, err := first.serve(s)
+		if err != nil {
+			return nil, err
+		}
+		nodes, servers = append(nodes, second), append(servers, second.server, database)
 	}
-	second, err := first.serve(s)
-	if err != nil {
-		return nil, err
-	}
-	nodes := []*hagaki{first, second}
-	connect := func(i int) (sender, error) { return nodes[i%2].sender(i, 0) }
-	return sendFlatOut(s, connect, first.server, second.server, database)
+	connect := func(i int) (sender, error) { return nodes[i%len(nodes)].sender(i, rand.Perm(rooms)...) }
+	return sendFlatOut(s, senders, connect, servers...)
 }
 
 // findPostgres returns the folder of PostgreSQL's programs: from PATH, the project's tools or Debian.

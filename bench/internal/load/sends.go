@@ -30,12 +30,13 @@ func sendsRow() Row {
 		figures: []figure{
 			{sendRate, hagakiSide, peer, atLeast(2)},
 			{ackP99, hagakiSide, peer, atMost(1)},
-			{sendCPU, hagakiSide, peer, nil},
+			{sendCPU, hagakiSide, peer, atMost(1)},
 		},
 	}
 }
 
 type ack struct {
+	RoomID    string
 	Seq       int64
 	MessageID string
 	Duplicate bool
@@ -49,7 +50,7 @@ func sendToSQLite(s *stage) (sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sendFlatOut(s, func(i int) (sender, error) { return h.sender(i, 0) }, h.server)
+	return sendFlatOut(s, senderCount, func(i int) (sender, error) { return h.sender(i, 0) }, h.server)
 }
 
 func sendToJetStream(s *stage) (sample, error) {
@@ -57,7 +58,7 @@ func sendToJetStream(s *stage) (sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sendFlatOut(s, func(i int) (sender, error) {
+	return sendFlatOut(s, senderCount, func(i int) (sender, error) {
 		conn, err := nats.Connect(v.address, nats.NoReconnect())
 		if err != nil {
 			return nil, err
@@ -78,19 +79,19 @@ func sendToJetStream(s *stage) (sample, error) {
 }
 
 // sendFlatOut has every sender, on a connection of its own, send again as soon as it is acked.
-func sendFlatOut(s *stage, connect func(i int) (sender, error), servers ...*server) (sample, error) {
-	senders := make([]sender, senderCount)
+func sendFlatOut(s *stage, count int, connect func(i int) (sender, error), servers ...*server) (sample, error) {
+	senders := make([]sender, count)
 	for i := range senders {
 		var err error
 		if senders[i], err = connect(i); err != nil {
 			return nil, err
 		}
 	}
-	acks, waits := make([][]ack, senderCount), make([][]float64, senderCount)
+	acks, waits := make([][]ack, count), make([][]float64, count)
 	sendFor := func(d time.Duration) error {
 		end := time.Now().Add(s.duration(d))
 		clear(waits)
-		return s.each(senderCount, senderCount, func(i int) error {
+		return s.each(count, count, func(i int) error {
 			for {
 				key, start := len(acks[i]), time.Now()
 				a, err := senders[i](key, numbered(key))
@@ -116,14 +117,15 @@ func sendFlatOut(s *stage, connect func(i int) (sender, error), servers ...*serv
 	}, checkAcks(senders, acks)
 }
 
-// checkAcks fails unless the acks number the room's messages with no gap or repeat, and a retry
+// checkAcks fails unless the acks number each room's messages with no gap or repeat, and a retry
 // of each sender's first message gets its first ack again.
 func checkAcks(senders []sender, acks [][]ack) error {
 	all := slices.Concat(acks...)
 	slices.SortFunc(all, func(a, b ack) int { return int(a.Seq - b.Seq) })
-	for i, a := range all {
-		if a.Seq != int64(i+1) || a.Duplicate {
-			return fmt.Errorf("ack %d of the room is %+v", i+1, a)
+	counted := map[string]int64{}
+	for _, a := range all {
+		if counted[a.RoomID]++; a.Seq != counted[a.RoomID] || a.Duplicate {
+			return fmt.Errorf("ack %d of the room is %+v", counted[a.RoomID], a)
 		}
 	}
 	for i, send := range senders {

@@ -22,30 +22,39 @@ var (
 )
 
 func uploadRow() Row {
-	const peer, batched = "vipsthumbnail", "vipsthumbnail, all in one process"
+	const batched = "vipsthumbnail, all in one process"
 	return Row{
 		ID: "upload", Work: "A whole 12 MP JPEG upload: receive, clean, two thumbnails, store",
 		prepare: func(s *stage) ([]side, error) {
-			photos, err := filepath.Glob(s.Photos)
-			if err != nil || len(photos) == 0 {
-				return nil, fmt.Errorf("needs 12 MP JPEGs, and -photos %s matches none", s.Photos)
-			}
-			if _, err := exec.LookPath("vipsthumbnail"); err != nil {
-				return nil, errors.New("needs vipsthumbnail (Debian: libvips-tools)")
+			photos, err := findPhotos(s.Photos, "-photos")
+			if err != nil {
+				return nil, err
 			}
 			photos = slices.Repeat(photos, s.count(uploadPasses))
 			return []side{
 				{hagakiSide, func(s *stage) (sample, error) { return upload(s, photos) }},
-				{peer, func(s *stage) (sample, error) { return thumbnail(s, photos, 1) }},
-				{batched, func(s *stage) (sample, error) { return thumbnail(s, photos, len(photos)) }},
+				{batched, func(s *stage) (sample, error) { return thumbnail(s, photos, 1) }},
 			}, nil
 		},
 		figures: []figure{
-			{photoCPU, hagakiSide, peer, atMost(1.5)},
-			{photoTime, hagakiSide, peer, nil},
-			{photoCPU, hagakiSide, batched, nil},
+			{photoCPU, hagakiSide, batched, atMost(0.9)},
+			{photoTime, hagakiSide, batched, nil},
 		},
 	}
+}
+
+// findPhotos returns what a flag's pattern matches, if vipsthumbnail and the other programs are there.
+func findPhotos(pattern, flag string, programs ...string) ([]string, error) {
+	for _, program := range append(programs, "vipsthumbnail") {
+		if _, err := exec.LookPath(program); err != nil {
+			return nil, errors.New("needs " + program)
+		}
+	}
+	photos, err := filepath.Glob(pattern)
+	if err != nil || len(photos) == 0 {
+		return nil, fmt.Errorf("needs photos, and %s %s matches none", flag, pattern)
+	}
+	return photos, nil
 }
 
 func perPhoto(c cost, photos int) sample {
@@ -86,21 +95,17 @@ func upload(s *stage, paths []string) (sample, error) {
 	return perPhoto(c, len(photos)), nil
 }
 
-// thumbnail runs vipsthumbnail on batch photos at a time. It gets one worker thread, which costs
-// it the least CPU.
-func thumbnail(s *stage, photos []string, batch int) (sample, error) {
-	var c cost
+// thumbnail runs one vipsthumbnail on all the photos, which spares it its start-up. One worker
+// thread costs it the least CPU.
+func thumbnail(s *stage, photos []string, threads int) (sample, error) {
 	output := filepath.Join(s.Dir, "thumbnail.jpg")
-	for paths := range slices.Chunk(photos, batch) {
-		// Without its cache, a photo that comes again is decoded again, as Hagaki must.
-		flags := []string{"--size", "800", "--vips-concurrency=1", "--vips-cache-max=0", "-o", output}
-		cmd, start := exec.CommandContext(s.ctx, "vipsthumbnail", append(flags, paths...)...), time.Now()
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("vipsthumbnail: %w: %s", err, out)
-		}
-		c.elapsed += time.Since(start)
-		c.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	// Without its cache, a photo that comes again is decoded again, as Hagaki must.
+	flags := []string{"--size", "800", fmt.Sprint("--vips-concurrency=", threads), "--vips-cache-max=0", "-o", output}
+	cmd, start := exec.CommandContext(s.ctx, "vipsthumbnail", append(flags, photos...)...), time.Now()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("vipsthumbnail: %w: %s", err, out)
 	}
+	c := cost{elapsed: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 	data, err := os.ReadFile(output)
 	if err != nil {
 		return nil, err

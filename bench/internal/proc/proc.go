@@ -2,12 +2,14 @@
 package proc
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -75,20 +77,36 @@ func (p *Process) Stop() {
 	}
 }
 
-// CPU returns the user and system time that the process and its present children have used.
+// CPU returns the user and system time that the process and its descendants have used.
 func (p *Process) CPU() (time.Duration, error) {
-	pid := p.cmd.Process.Pid
-	total, err := cpuClock(pid)
+	total, err := familyCPU(p.cmd.Process.Pid)
 	if err != nil {
 		return 0, fmt.Errorf("reading the CPU time of %s: %w", p.cmd.Path, err)
 	}
-	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, pid))
+	return total, nil
+}
+
+func familyCPU(pid int) (time.Duration, error) {
+	total, err := cpuClock(pid)
 	if err != nil {
 		return 0, err
 	}
-	for field := range strings.FieldsSeq(string(children)) {
-		if child, err := strconv.Atoi(field); err == nil {
-			used, _ := cpuClock(child) // it may just have ended
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	// Fields 16 and 17 of proc_pid_stat(5) count the children that have ended, in 10 ms ticks.
+	afterName := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	for _, field := range afterName[13:15] {
+		ticks, _ := strconv.Atoi(field)
+		total += time.Duration(ticks) * 10 * time.Millisecond
+	}
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid)) // the pattern is valid
+	for _, list := range lists {
+		children, _ := os.ReadFile(list) // a thread or a child may just have ended
+		for field := range strings.FieldsSeq(string(children)) {
+			child, _ := strconv.Atoi(field)
+			used, _ := familyCPU(child)
 			total += used
 		}
 	}

@@ -13,6 +13,8 @@ import (
 type Report struct {
 	Machine []string `json:"machine"`
 	Rounds  int      `json:"rounds"`
+	// Runs is set by Combine.
+	Runs int `json:"runs,omitempty"`
 	// Scale below 1 marks a trial of the benchmark itself, whose figures mean nothing.
 	Scale float64 `json:"scale"`
 	Rows  []Row   `json:"rows"`
@@ -34,6 +36,8 @@ type Figure struct {
 	Baseline Series    `json:"baseline"`
 	Ratio    float64   `json:"ratio"` // of the medians, subject over baseline
 	Verdicts []Verdict `json:"targets,omitempty"`
+	// Ratios has each run's, in a combined report.
+	Ratios []float64 `json:"ratios,omitempty"`
 }
 
 // Series is one side's value in each round.
@@ -80,6 +84,35 @@ func Compare(name, unit string, subject, baseline Series, targets ...Target) (Fi
 		f.Verdicts = append(f.Verdicts, Verdict{t, value == t.Limit || value > t.Limit == t.AtLeast})
 	}
 	return f, nil
+}
+
+// Combine makes one report of several whole runs. Each run's median takes a round's place, and a
+// target holds only if it does in every run.
+func Combine(runs []Report) (Report, error) {
+	all := Report{Machine: runs[0].Machine, Rounds: runs[0].Rounds, Runs: len(runs), Scale: runs[0].Scale}
+	for i, row := range runs[0].Rows {
+		for _, run := range runs {
+			if len(run.Rows) != len(runs[0].Rows) || run.Rows[i].ID != row.ID || len(run.Rows[i].Figures) != len(row.Figures) {
+				return all, fmt.Errorf("the runs differ in their rows, or %s was not measured in each", row.ID)
+			}
+		}
+		row.Figures = slices.Clone(row.Figures)
+		for j := range row.Figures {
+			f := &row.Figures[j]
+			f.Verdicts = slices.Clone(f.Verdicts)
+			var subject, baseline []float64
+			for _, run := range runs {
+				one := run.Rows[i].Figures[j]
+				subject, baseline, f.Ratios = append(subject, one.Subject.Median), append(baseline, one.Baseline.Median), append(f.Ratios, one.Ratio)
+				for k := range min(len(f.Verdicts), len(one.Verdicts)) {
+					f.Verdicts[k].Holds = f.Verdicts[k].Holds && one.Verdicts[k].Holds
+				}
+			}
+			f.Subject, f.Baseline, f.Ratio = NewSeries(f.Subject.Name, subject), NewSeries(f.Baseline.Name, baseline), Quantile(f.Ratios, 0.5)
+		}
+		all.Rows = append(all.Rows, row)
+	}
+	return all, nil
 }
 
 // Quantile interpolates between the two nearest of one or more values.

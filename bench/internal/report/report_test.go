@@ -62,3 +62,16 @@ func TestEveryFormSaysTheSame(t *testing.T) {
 	require.NoError(t, xml.Unmarshal([]byte(r.SVG()), &svg))
 	assert.Subset(t, svg.Text, []string{"a<b: 10", "0.5×: " + verdict, "Not measured"})
 }
+
+func TestOverSeveralRunsATargetMustHoldInEach(t *testing.T) {
+	run := func(rate float64) Report {
+		f, err := Compare("Rate", "sends/s", NewSeries("a", []float64{rate}), NewSeries("b", []float64{10}), Target{Limit: 2, AtLeast: true})
+		require.NoError(t, err)
+		return Report{Scale: 1, Rows: []Row{{ID: "sends", Figures: []Figure{f}}}}
+	}
+	all, err := Combine([]Report{run(30), run(15), run(25)})
+	require.NoError(t, err)
+	assert.Contains(t, all.Markdown(), "| a: 25 (15–30) | b: 10 (10–10) | 1.5–3× | ≥ 2× missed |")
+	_, err = Combine([]Report{run(30), {}})
+	assert.ErrorContains(t, err, "differ")
+}

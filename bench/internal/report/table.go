@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -16,7 +17,11 @@ func (f Figure) cells() []string {
 	for _, v := range f.Verdicts {
 		verdicts = append(verdicts, v.describe(f.Unit))
 	}
-	return []string{f.Name + ", " + f.Unit, f.Subject.String(), f.Baseline.String(), number(f.Ratio) + "×", strings.Join(verdicts, "; ")}
+	ratio := number(f.Ratio)
+	if len(f.Ratios) > 0 {
+		ratio = number(slices.Min(f.Ratios)) + "–" + number(slices.Max(f.Ratios))
+	}
+	return []string{f.Name + ", " + f.Unit, f.Subject.String(), f.Baseline.String(), ratio + "×", strings.Join(verdicts, "; ")}
 }
 
 func (v Verdict) describe(unit string) string {
@@ -36,6 +41,10 @@ func (v Verdict) describe(unit string) string {
 // Preamble says what the figures are, and where they were taken.
 func (r Report) Preamble() string {
 	text := fmt.Sprintf("Medians of %d rounds, with the lowest and highest. %s.\n", r.Rounds, strings.Join(r.Machine, "; "))
+	if r.Runs > 0 {
+		text = fmt.Sprintf("The median, lowest and highest of %d whole runs (`-rounds %d`). A target holds if it does in every run. %s.\n",
+			r.Runs, r.Rounds, strings.Join(r.Machine, "; "))
+	}
 	if r.Scale < 1 {
 		text += fmt.Sprintf("This is a trial at %g of the stated sizes: its figures are not results.\n", r.Scale)
 	}
