@@ -28,7 +28,7 @@ import (
 // of ana, an administrator whose password is PASSWORD. ROOM is the ID of Garden,
 // her room with ben. HAGAKI_DATA is the server's folder.
 var (
-	pagesWithExamples = []string{"README.md", "docs/api.md", "docs/cli.md", "docs/accounts.md", "docs/lab.md", "docs/hooks.md"}
+	pagesWithExamples = []string{"README.md", "docs/api.md", "docs/cli.md", "docs/moving.md", "docs/accounts.md", "docs/lab.md", "docs/hooks.md"}
 	shellBlock        = regexp.MustCompile("(?s)(?:<!-- (example[^\n]*) -->\\s*)?```(?:sh|bash|shell|console)\n(.*?)```")
 )
 

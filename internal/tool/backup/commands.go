@@ -150,7 +150,7 @@ func (c *RestoreCommand) Run(ctx context.Context) error {
 	}
 	_, err = fmt.Printf("Restored %s.\n", m.Contents)
 	fmt.Fprintf(os.Stderr, `Warning: everything after %s is undone. Messages and attachments that were deleted
-since are back, and so are removed members, disabled accounts and old passwords: repeat those changes.
+since are back, and so are removed members, disabled accounts, revoked hooks and old passwords: repeat those changes.
 Everyone must sign in and turn push on again, and bots and invitations need new tokens.
 `, m.Time.Format(time.RFC3339))
 	warnOfMissing(m)
