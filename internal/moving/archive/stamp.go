@@ -29,8 +29,9 @@ type style struct {
 // frame is how one file sets its stamps off from the rest of a line. A line in
 // another frame is text that somebody pasted.
 type frame struct {
-	open, close string
-	pattern     *regexp.Regexp
+	iOS            bool
+	open           string
+	close, pattern *regexp.Regexp
 	// date and clock are the first of their three groups in pattern.
 	date, clock int
 }
@@ -45,9 +46,12 @@ const (
 var frames = func() (all []*frame) {
 	dateFirst := regexp.MustCompile(`^` + datePattern + `\D+` + clockPattern + `\D*$`)
 	clockFirst := regexp.MustCompile(`^\D*` + clockPattern + `\D+` + datePattern + `\D*$`)
-	// iOS; Android, with either dash; iOS before 2018.
-	for _, ends := range [][2]string{{"[", "]"}, {"", " - "}, {"", " – "}, {"", ": "}} {
-		all = append(all, &frame{ends[0], ends[1], dateFirst, 1, 4}, &frame{ends[0], ends[1], clockFirst, 4, 1})
+	for _, f := range []frame{
+		{iOS: true, open: "[", close: regexp.MustCompile(`\]`)},
+		{close: regexp.MustCompile(`\pZ[-–]\pZ`)},
+		{iOS: true, close: regexp.MustCompile(`:\pZ`)}, // before 2018
+	} {
+		all = append(all, &frame{f.iOS, f.open, f.close, dateFirst, 1, 4}, &frame{f.iOS, f.open, f.close, clockFirst, 4, 1})
 	}
 	return all
 }()
@@ -64,12 +68,15 @@ func frameOf(line string) *frame {
 
 // cut splits a line into its stamp and the rest.
 func (f *frame) cut(line string) (s stamp, rest string, ok bool) {
-	line, ok = strings.CutPrefix(strings.TrimLeftFunc(line, func(r rune) bool { return isMark(r) || r == ' ' || r == '\t' }), f.open)
-	end := strings.Index(line[:min(len(line), maxStamp)], f.close)
-	if !ok || end < 0 {
+	line, ok = strings.CutPrefix(strings.TrimLeftFunc(line, blank), f.open)
+	if !ok {
 		return s, "", false
 	}
-	text := strings.TrimSpace(strings.Map(plain, line[:end]))
+	end := f.close.FindStringIndex(line[:min(len(line), maxStamp)])
+	if end == nil {
+		return s, "", false
+	}
+	text := strings.TrimSpace(strings.Map(plain, line[:end[0]]))
 	at := f.pattern.FindStringSubmatchIndex(text)
 	if at == nil {
 		return s, "", false
@@ -86,7 +93,7 @@ func (f *frame) cut(line string) (s stamp, rest string, ok bool) {
 		text: text[at[2*f.date]:at[2*f.date+5]],
 	}
 	s.applyWords(text)
-	return s, strings.TrimLeft(line[end+len(f.close):], " "), s.hour <= 24 && s.minute < 60 && s.second <= 60
+	return s, strings.TrimLeftFunc(line[end[1]:], unicode.IsSpace), s.hour <= 24 && s.minute < 60 && s.second <= 60
 }
 
 // plain drops marks, and gives every script's digits and spaces as ASCII.

@@ -44,8 +44,8 @@ type Summary struct {
 	// were read like the rest.
 	Assumed int `json:"assumed"`
 	// Undated holds the numbers of the first few lines that come before any
-	// message, which are left out, or whose date does not exist, which continue
-	// the message before.
+	// message, which are left out, or whose stamp is impossible or in another
+	// program's form, which continue the message before.
 	Undated []int `json:"undated"`
 
 	// Digest is the same for the same messages and files, however they are packed.

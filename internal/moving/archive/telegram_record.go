@@ -132,7 +132,7 @@ func (r telegramRecord) message(zone *time.Location) (m Message, zoneless bool, 
 
 func (r telegramRecord) time(zone *time.Location) (t time.Time, zoneless bool, err error) {
 	if seconds, err := strconv.ParseInt(string(r.Unix), 10, 34); err == nil && seconds > 0 {
-		return time.Unix(seconds, 0), false, nil
+		return time.Unix(seconds, 0).UTC(), false, nil
 	}
 	date := strings.Replace(string(r.Date), " ", "T", 1)
 	if t, err = time.Parse(time.RFC3339, date); err == nil {

@@ -83,13 +83,13 @@ func (w *whatsApp) each(ctx context.Context, s *Summary, use func(Message) error
 			y, m, d := date.time().Date()
 			today, e = date, entry{
 				time: time.Date(y, m, d, at.hour%24, at.minute, at.second, 0, w.zone),
-				iOS:  w.frame.open != "" || w.frame.close == ": ", flagged: strings.HasPrefix(line, leftToRight),
+				iOS:  w.frame.iOS, flagged: strings.HasPrefix(line, leftToRight),
 			}
 			text.Reset()
 			text.WriteString(rest)
 			return nil
 		}
-		if stamped || e.time.IsZero() && strings.TrimFunc(line, blank) != "" {
+		if frameOf(line) != nil || e.time.IsZero() && strings.TrimFunc(line, blank) != "" {
 			s.undated(number)
 		}
 		if text.Len() > maxText {

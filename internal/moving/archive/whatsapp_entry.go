@@ -23,6 +23,8 @@ type entry struct {
 // WhatsApp writes its own words in the phone's language. Their shape tells most
 // of them in any language, and these lists tell the rest. Words that are not
 // recognised stay in the text.
+//
+//nolint:misspell // They are not English.
 var (
 	// <attached: FILE> on iOS, and FILE (file attached) on Android and early iOS.
 	namedAfter  = regexp.MustCompile(`(?m)(\p{Cf}*)<([^<>:：\n]{1,40})[:：] ?([^<>/\n]+)>[\p{Cf} ]*$`)
@@ -34,7 +36,7 @@ var (
 	omitted = regexp.MustCompile(`(?i)omitted|weggelassen|ausgeschlossen|omis|absent|retiré|manquant|omitid|ocult|omess|weggelaten|` +
 		`отсутству|без медиа|пропущено|опущен|pominię|dahil edilmedi|tidak disertakan|utelat|uteslut|udeladt|jätetty pois|なし|含まれていません|省略|已略去|忽略|생략|제외됨|استبعاد`)
 	edited  = regexp.MustCompile(`(?i)[\p{Cf} ]*<[^<>:\n]{4,}(?:edited|editó|editad|bearbeitet|modifi|bewerkt|изменено|отредактировано|düzenlendi|diedit|edytowana|編集|编辑|編輯|수정)[^<>:\n]*>$`)
-	deleted = regexp.MustCompile(`(?i)^(?:this message was deleted|you deleted this message|diese nachricht wurde gelöscht|du hast diese nachricht gelöscht|` +
+	deleted = regexp.MustCompile(`(?i)^(?:this message was deleted(?: by (?:an )?admin.{0,100})?|you deleted this message(?: as (?:an )?admin)?|diese nachricht wurde gelöscht|du hast diese nachricht gelöscht|` +
 		`ce message a été supprimé|vous avez supprimé ce message|se eliminó este mensaje|este mensaje fue eliminado|eliminaste este mensaje|` +
 		`(?:es[st]a )?mensagem (?:foi )?apagada|você apagou es[st]a mensagem|questo messaggio è stato eliminato|hai eliminato questo messaggio|` +
 		`dit bericht is verwijderd|(?:je|u) hebt dit bericht verwijderd|(?:данное|это) сообщение (?:было )?удалено|вы удалили (?:данное|это) сообщение|` +
@@ -43,11 +45,13 @@ var (
 	// These are notices, though they stand under a name with no mark to say so.
 	notice = regexp.MustCompile(`(?i)^(?:missed (?:group )?(?:voice|video) call|verpasster (?:sprach|video)anruf|appel (?:vocal|vidéo) manqué|` +
 		`(?:video)?llamada (?:de voz )?perdida|chamada de (?:voz|vídeo) perdida|(?:video)?chiamata (?:vocale )?persa|gemiste (?:spraak|video)-?oproep|` +
-		`пропущенный (?:аудио|видео)звонок|.{1,100} (?:updated the message timer|turned (?:on|off) disappearing messages)\. .*tap to change|` +
-		`messages (?:and calls are|to this (?:chat and calls|group) are now secured with) end-to-end encrypt.*)\.?$`)
-	call = regexp.MustCompile(`(?i)call|anruf|appel|llamada|chamada|ligação|chiamata|oproep|звонок|通話|通话|着信|통화`)
+		`пропущенный (?:аудио|видео)звонок|` +
+		`messages (?:and calls are|to this (?:chat and calls|group) are now secured with) end-to-end encrypt.*|\PL*الرسائل والمكالمات مشف.*|\PL*ההודעות והשיחות מוצפנות.*)\.?$`)
+	timer = regexp.MustCompile(` (?:updated the message timer|turned (?:on|off) disappearing messages)\. .*Tap to change\.$`)
+	call  = regexp.MustCompile(`(?i)call|anruf|appel|llamada|chamada|ligação|chiamata|oproep|звонок|通話|通话|着信|통화`)
 
-	chatName = regexp.MustCompile(`^WhatsApp Chat (?:with|-) `)
+	afterName = regexp.MustCompile(`:(?:\pZ|$)`)
+	chatName  = regexp.MustCompile(`^WhatsApp Chat (?:with|-) `)
 )
 
 func blank(r rune) bool { return unicode.IsSpace(r) || isMark(r) }
@@ -75,15 +79,16 @@ func (e entry) message(chat *Chat) (Message, bool) {
 		if deleted.MatchString(m.Text) {
 			return Message{Author: author, Time: e.time, Deleted: true}, true
 		}
-		if notice.MatchString(m.Text) {
+		if notice.MatchString(m.Text) || strings.HasSuffix(m.Text, "change.") && timer.MatchString(m.Text) {
 			return m, false
 		}
 	}
 	if marked {
-		// Of the rest that iOS marks, a poll has marked options and a place has a link.
-		isPoll := strings.Contains(m.Text, "\n"+leftToRight)
+		// A notice is one calm line. A poll has more, a place has a link, and what a
+		// person pasted with a mark before it may show in any of these ways.
 		m.Text = strings.ReplaceAll(m.Text, leftToRight, "")
-		return m, isPoll || strings.Contains(m.Text, "://") || m.Text == ""
+		return m, m.Text == "" || strings.Contains(m.Text, "\n") || strings.Contains(m.Text, "://") ||
+			strings.HasSuffix(m.Text, "?") || strings.HasSuffix(m.Text, "!")
 	}
 	return m, true
 }
@@ -91,10 +96,11 @@ func (e entry) message(chat *Chat) (Message, bool) {
 // cutAuthor splits "Name: text". A notice has no name, though it may quote a colon.
 func cutAuthor(text string) (author, body string, ok bool) {
 	first, _, _ := strings.Cut(text, "\n")
-	end := strings.Index(first+" ", ": ")
-	if end < 0 {
+	colon := afterName.FindStringIndex(first)
+	if colon == nil {
 		return "", "", false
 	}
+	end := colon[0]
 	author, quotes := first[:end], 0
 	for _, r := range author {
 		if strings.ContainsRune(`"“”„«»「」`, r) {
@@ -102,7 +108,7 @@ func cutAuthor(text string) (author, body string, ok bool) {
 		}
 	}
 	inQuotation := quotes%2 == 1 && strings.ContainsAny(text[end:], `"“”«»」`)
-	return author, strings.TrimPrefix(text[end+1:], " "), !inQuotation && utf8.RuneCountInString(author) <= maxAuthor
+	return author, text[colon[1]:], !inQuotation && utf8.RuneCountInString(author) <= maxAuthor
 }
 
 // attachment finds the file that a body names, or its words for one that was left out.

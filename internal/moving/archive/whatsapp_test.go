@@ -117,6 +117,7 @@ func TestWhatFollowsAStamp(t *testing.T) {
 		iOS + "A: \u200Fمرحبا":                                                      "A: مرحبا",
 		iOS + "A: \u200ELocation: https://maps.google.com/?q=1,2":                   "A: Location: https://maps.google.com/?q=1,2",
 		iOS + "A: \u200ESONDAGE:\nWhen?\n\u200EOPTION : Now (1 vote)":               "A: SONDAGE:\nWhen?\nOPTION : Now (1 vote)",
+		iOS + "A: \u200EIs this still for sale?":                                    "A: Is this still for sale?",
 		iOS + "A: my name was omitted":                                              "A: my name was omitted",
 		flagged + "A: \u200EMissed video call":                                      "",
 		flagged + "A: \u200Ekép kihagyva":                                           "A: {|kép kihagyva}",
@@ -138,6 +139,7 @@ func TestATextAsEditorsSaveIt(t *testing.T) {
 	require.NoError(t, err)
 	for _, saved := range []string{
 		"\uFEFF" + clean, wide, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), "\n\n" + clean + "\n \n",
+		strings.Replace(clean, " - ", " – ", 1), strings.ReplaceAll(clean, " ", "\u00A0"),
 		zipOf(t, "Chat/__MACOSX/._x.txt", clean, `Chat\x.txt`, clean),
 	} {
 		chat, _ := mustRead(t, saved, archive.Options{})

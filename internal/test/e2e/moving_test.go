@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -205,4 +207,57 @@ func TestTheSampleExportsImport(t *testing.T) {
 		}
 	}
 	assert.Equal(t, []string{"image", "video", "audio", "file"}, kinds)
+}
+
+func TestTheAppsImportSocketGuardsItself(t *testing.T) {
+	t.Parallel()
+	node := rig.Start(t)
+	ana := node.Person("ana")
+	type frame struct {
+		Type   string
+		Length int
+		Error  api.Error
+	}
+	// ask returns the first frame that is not progress, or why the socket ended.
+	ask := func(socket *websocket.Conn, message string) (f frame, err error) {
+		err = socket.Write(t.Context(), websocket.MessageText, []byte(message))
+		for f.Type = "progress"; err == nil && f.Type == "progress"; {
+			err = wsjson.Read(t.Context(), socket, &f)
+		}
+		return f, err
+	}
+	open := func(request string) (*websocket.Conn, frame) {
+		//nolint:bodyclose // Dial owns the answer's body.
+		socket, _, err := websocket.Dial(t.Context(), ana.URL+"/api/v1/imports", &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + ana.Token}}})
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = socket.CloseNow() })
+		first, err := ask(socket, request)
+		require.NoError(t, err)
+		return socket, first
+	}
+	for request, reason := range map[string]string{
+		`{"files":[{"path":"a","size":-1}]}`: "", `[]`: "", `{"files":[{}],"timeZone":"Mars"}`: "",
+		`{"files":[` + strings.Repeat("{},", 700_000) + `{}]}`: "import_too_many_files",
+	} {
+		_, refused := open(request)
+		assert.Equal(t, []any{"error", reason, false}, []any{refused.Type, refused.Error.Reason, refused.Error.Retryable}, "%.50s", request)
+	}
+
+	const large = `{"files":[{"path":"a.zip","size":1000000000000}]}`
+	socket, read := open(large)
+	assert.Equal(t, frame{Type: "read", Length: 1 << 20}, read)
+	_, second := open(large)
+	assert.Equal(t, "moving_busy", second.Error.Reason)
+	_, err := ask(socket, "less than was asked for")
+	require.Error(t, err)
+
+	socket, _ = open(large)
+	ana.Call("DELETE", "/sessions/current", nil, nil)
+	for err = nil; err == nil; {
+		_, _, err = socket.Read(t.Context())
+	}
+	ana = node.SignIn("ana")
+	open(large)
+	node.Stop()
+	assert.Zero(t, node.Wait(), "a server stops while an import waits")
 }

@@ -50,6 +50,10 @@ func fill(tx *db.Tx) error {
 		if err != nil {
 			return err
 		}
+		references, err := db.Column[string](tx, `SELECT "from" FROM pragma_foreign_key_list($1)`, table.Name)
+		if err != nil {
+			return err
+		}
 		for row := range rowsFor(table.Name) {
 			var values []any
 			for i, c := range columns {
@@ -58,7 +62,7 @@ func fill(tx *db.Tx) error {
 					values = append(values, "claimed")
 				case c.name == "lane" || c.name == "pair" && row%2 == 0:
 					values = append(values, nil)
-				case slices.Contains([]string{"id", "actor_id", "ref"}, c.name):
+				case slices.Contains([]string{"id", "actor_id", "ref"}, c.name) || slices.Contains(references, c.name):
 					values = append(values, fmt.Sprint(row))
 				default:
 					values = append(values, map[string]any{

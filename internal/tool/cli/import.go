@@ -83,7 +83,7 @@ func (c *Import) tellOfReading(t console, s archive.Summary, zone *time.Location
 		t.notef("the file's times have no zone, and are taken as this machine's (%s); --time-zone sets another", s.Last.In(zone).Format("MST -07:00"))
 	}
 	if len(s.Undated) > 0 {
-		t.notef("these lines come before the first message and are left out, or have a date that does not exist and continue the message before: %s",
+		t.notef("these lines come before the first message and are left out, or start with a date that does not exist or was pasted, and continue the message before: %s",
 			strings.Trim(fmt.Sprint(s.Undated), "[]"))
 	}
 }

@@ -29,7 +29,8 @@ export const t = translator({
       other:
         "{count} dates are written in another style and could be read either way. They were read like those around them.",
     },
-    undated: "These lines come before the first message, or have a date that does not exist: {lines}.",
+    undated:
+      "These lines come before the first message, or start with a date that does not exist or was pasted: {lines}.",
     notices: {
       one: "{count} notice, such as a call or a new member, is not imported.",
       other: "{count} notices, such as calls and new members, are not imported.",
@@ -78,7 +79,7 @@ export const t = translator({
     missingNames: "不足しているファイル名",
     noRoom: "空き容量は {size} です。入りきらない添付は取り込まれません。",
     assumed: "書式が異なり、どちらにも読める日付が{count}件あります。ほかの日付に合わせて読みました。",
-    undated: "最初のメッセージより前にあるか、存在しない日付の行：{lines}",
+    undated: "最初のメッセージより前にあるか、存在しない日付や貼り付けられた日付で始まる行：{lines}",
     notices: "通話や参加などのお知らせ{count}件は取り込まれません。",
     roomName: "ルーム名",
     roomHint: "メンバーを追加するまで、参加者はあなただけです。",
@@ -123,7 +124,7 @@ export const t = translator({
     missingNames: "Имена недостающих файлов",
     noRoom: "У вас свободно {size}. Вложения, которые не поместятся, будут пропущены.",
     assumed: "Дат в другом формате, которые можно понять двояко: {count}. Они прочитаны так же, как остальные.",
-    undated: "Строки до первого сообщения или с несуществующей датой: {lines}.",
+    undated: "Строки до первого сообщения или с несуществующей либо вставленной датой: {lines}.",
     notices: "Служебные записи, например о звонках и новых участниках, не импортируются: {count}.",
     roomName: "Название комнаты",
     roomHint: "Пока вы никого не добавите, в ней будете только вы.",
