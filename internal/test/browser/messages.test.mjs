@@ -74,7 +74,7 @@ browserTest("a forwarded photo outlives the original, and is for the other room 
 });
 
 browserTest("imported messages and a hook's posts cannot pass for a person's", async (t) => {
-  const { scene, aiko, boris, room } = await startTrip(t);
+  const { scene, aiko, room } = await startTrip(t);
   const messages = [
     { position: 1, author: "Boris", time: "2019-05-04T09:30:00Z", text: "long ago" },
     {
@@ -99,23 +99,15 @@ browserTest("imported messages and a hook's posts cannot pass for a person's", a
   assert.equal(await button(menu, "Edit").count(), 0);
   await page.keyboard.press("Escape");
 
-  // A hook's post is a message whose event names the hook.
-  await page.routeWebSocket("**/chat", (socket) =>
-    socket.connectToServer().onMessage((text) => {
-      const frame = JSON.parse(text);
-      const hooked = { ...frame, actorId: "hook:1", hook: { hookId: "1", name: "Boris" } };
-      socket.send(frame.type === "message" ? JSON.stringify(hooked) : text);
-    }),
-  );
-  await page.reload();
-  await page.getByText("2 members").waitFor();
-  await boris.send(room, "Disk is full\n```\n/dev/sda1  100%\n```");
+  const { url } = await aiko.call("POST", `/rooms/${room.roomId}/hooks`, { name: "Boris" });
+  await fetch(url, { method: "POST", body: "Disk is full\n```\n/dev/sda1  100%\n```" });
   const post = bubble(page, "Disk is full");
   await becomes(() => post.locator(".sender > *").allTextContents(), ["Boris", "Automated"]);
   assert.match(await post.locator("code").evaluate((code) => getComputedStyle(code).fontFamily), /monospace/);
   await checkScreen(page, "imported");
 
   await button(page, "Back to rooms").tap();
+  assert.match(await roomLink(page, "Trip").innerText(), /Automated · .Boris/);
   await becomes(async () => (await aiko.call("GET", "/search?q=ago")).messages.length, 1);
   await page.getByRole("searchbox").fill("ago");
   assert.match(await page.locator(".result").innerText(), /Imported · .Boris.*Trip.*04\/05\/2019/s);

@@ -1,4 +1,4 @@
-// Why the server refuses something about a room, a message or an upload.
+// Why the server refuses something, but for what the lazily loaded areas explain themselves.
 
 import { explain } from "./common.js";
 
@@ -56,6 +56,9 @@ explain({
     clip_empty: "This clip has no picture and no sound.",
     clip_too_complex: "This clip is too long or too complex. Send a shorter one.",
     query_too_long: "A search can have at most {limit} characters.",
+    bad_push_target: "The server may not send notifications to that address.",
+    too_many_hooks: "A room can have at most {limit} hooks.",
+    bad_webhook_url: "The server may not post to that address.",
   },
   ja: {
     no_room: "このルームは存在しないか、参加していません。",
@@ -110,6 +113,9 @@ explain({
     clip_empty: "このファイルには映像も音声もありません。",
     clip_too_complex: "この動画・音声は長すぎるか複雑すぎます。短くして送ってください。",
     query_too_long: "検索語は {limit} 文字までです。",
+    bad_push_target: "サーバーはそのアドレスに通知を送れません。",
+    too_many_hooks: "フックはひとつのルームに {limit} 個までです。",
+    bad_webhook_url: "サーバーはそのアドレスに送信できません。",
   },
   ru: {
     no_room: "Этой комнаты больше нет, или вы в ней не состоите.",
@@ -164,5 +170,8 @@ explain({
     clip_empty: "В записи нет ни изображения, ни звука.",
     clip_too_complex: "Запись слишком длинная или сложная. Отправьте покороче.",
     query_too_long: "В запросе может быть не больше {limit} символов.",
+    bad_push_target: "Сервер не может отправлять уведомления на этот адрес.",
+    too_many_hooks: "В комнате может быть не больше {limit} хуков.",
+    bad_webhook_url: "Сервер не может отправлять запросы на этот адрес.",
   },
 });
