@@ -177,7 +177,10 @@ browserTest("a refused message says why, and can be retried, edited or discarded
   assert.equal(uploads, 1);
   await composer(page).fill("a draft");
   await page.reload();
-  assert.match(await bubble(page, "to edit").getByRole("alert").innerText(), /^Not sent\. .broken\.jpg.: .*damaged/);
+  assert.match(
+    await bubble(page, "to edit").getByRole("alert").innerText(),
+    /^Not sent\. .broken\.jpg.: This is not a picture/,
+  );
   await checkAccessible(page);
 
   await button(bubble(page, "to discard"), "Discard").click();

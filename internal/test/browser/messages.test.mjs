@@ -93,7 +93,7 @@ browserTest("imported messages and a hook's posts cannot pass for a person's", a
   assert.match(await page.locator(".day").first().textContent(), /4 May 2019/);
   assert.equal(await page.locator(".message.own, .message .avatar").count(), 0);
   await bubble(page, "reply").getByText("👍 3").waitFor();
-  assert.match(await roomLink(page, "Trip").textContent(), /Imported · .Gran/);
+  assert.match(await roomLink(page, "Trip").textContent(), /Imported · Gran/);
   const menu = await openMenu(page, "long ago");
   await menu.getByText(/Imported by .Aiko/).waitFor();
   assert.equal(await button(menu, "Edit").count(), 0);
@@ -107,7 +107,7 @@ browserTest("imported messages and a hook's posts cannot pass for a person's", a
   await checkScreen(page, "imported");
 
   await button(page, "Back to rooms").tap();
-  assert.match(await roomLink(page, "Trip").innerText(), /Automated · .Boris/);
+  assert.match(await roomLink(page, "Trip").innerText(), /Automated · Boris/);
   await becomes(async () => (await aiko.call("GET", "/search?q=ago")).messages.length, 1);
   await page.getByRole("searchbox").fill("ago");
   assert.match(await page.locator(".result").innerText(), /Imported · .Boris.*Trip.*04\/05\/2019/s);

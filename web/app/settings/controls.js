@@ -30,30 +30,33 @@ export function hint(text) {
 export function fetched(draw) {
   const place = h("div", { class: "stack fetched", tabindex: -1 }, hint(common("loading")));
   let latest = 0;
-  let inUse = false;
-  for (const type of ["input", "click"]) {
-    place.addEventListener(
-      type,
-      ({ target }) => (inUse ||= target instanceof Element && Boolean(target.closest("form"))),
-      true,
-    );
-  }
-  /** @param {boolean} [unasked] */
-  async function load(unasked) {
+  const inUse = formUse(place);
+  async function redraw() {
     const turn = ++latest;
+    inUse.now = false;
     const content = await draw(redraw).catch((error) => [
       h("p", { class: "error", role: "alert" }, errorText(error)),
       h("div", null, button(common("retry"), redraw)),
     ]);
-    if (turn !== latest || (unasked && inUse)) return;
-    inUse = false;
+    if (turn !== latest) return;
     const focused = place.contains(document.activeElement);
     fill(place, content);
     // The keyboard would otherwise start again from the top of the page.
     if (focused) place.focus({ preventScroll: true });
   }
-  const redraw = () => load();
-  return follow(place, () => load(true));
+  return follow(place, () => inUse.now || redraw());
+}
+
+/**
+ * Notes when a form inside an element is typed in or pressed, and so may hold something unsaved.
+ * @param {HTMLElement} element
+ */
+export function formUse(element) {
+  const use = { now: false };
+  /** @param {Event} event */
+  const note = ({ target }) => (use.now ||= target instanceof Element && Boolean(target.closest("form")));
+  for (const type of ["input", "click"]) element.addEventListener(type, note, true);
+  return use;
 }
 
 /**

@@ -8,6 +8,7 @@ import { botsPage } from "./admin/bots.js";
 import { invitationsPage } from "./admin/invitations.js";
 import { peoplePage } from "./admin/people.js";
 import { storagePage } from "./admin/storage.js";
+import { formUse } from "./controls.js";
 import { devicesPage } from "./devices.js";
 import { notificationsPage, roomDialog } from "./notifications.js";
 import { quietPage } from "./quiet.js";
@@ -72,12 +73,16 @@ export function openSettings(ctx, first) {
     });
   });
 
-  /** @type {HTMLElement[]} each page is made once, so that what was typed in it outlasts a look at another */
-  const pages = [];
+  /** @type {{page: HTMLElement, inUse: {now: boolean}}[]} one whose form is in use outlasts a look at another */
+  const made = [];
   follow(panel, () => {
     const index = shown();
     panel.setAttribute("aria-labelledby", tabs[index].id);
-    fill(panel, (pages[index] ??= untracked(() => PAGES[index].draw(ctx))));
+    if (!made[index]?.inUse.now) {
+      const page = untracked(() => PAGES[index].draw(ctx));
+      made[index] = { page, inUse: formUse(page) };
+    }
+    fill(panel, made[index].page);
     panel.scrollTop = 0;
   });
 

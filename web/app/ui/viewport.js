@@ -4,13 +4,14 @@
 export function followKeyboard() {
   const visible = visualViewport;
   if (!visible) return;
-  const { style } = document.documentElement;
+  const page = document.documentElement;
   const measure = () => {
+    const hidden = Math.round(page.clientHeight - visible.height);
     // A pinch shrinks the visible part too, and must not reflow the page.
-    const zoomed = Math.abs(visible.scale - 1) > 0.01;
-    const covered = document.documentElement.clientHeight - visible.height - visible.offsetTop;
-    style.setProperty("--panned", `${zoomed ? 0 : visible.offsetTop}px`);
-    style.setProperty("--keyboard", `${zoomed ? 0 : Math.max(0, Math.round(covered))}px`);
+    const covered = hidden > 1 && Math.abs(visible.scale - 1) < 0.01;
+    page.classList.toggle("under-keyboard", covered);
+    page.style.setProperty("--panned", `${covered ? visible.offsetTop : 0}px`);
+    page.style.setProperty("--keyboard", `${covered ? Math.max(0, hidden - visible.offsetTop) : 0}px`);
   };
   visible.addEventListener("resize", measure);
   visible.addEventListener("scroll", measure);

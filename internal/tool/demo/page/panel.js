@@ -6,6 +6,7 @@ import { toggle } from "../../../../web/app/settings/controls.js";
 import { LEVELS, levelPicker } from "../../../../web/app/settings/levels.js";
 import { lockScreen } from "../../../../web/app/settings/lockscreen.js";
 import { button, fill, h, icon, iconButton, report } from "../../../../web/app/ui/dom.js";
+import { go } from "../../../../web/app/ui/history.js";
 import { t } from "./strings.js";
 
 /**
@@ -101,7 +102,7 @@ function mount(first) {
 const room = document.querySelector("meta[name=demo-room]")?.getAttribute("content");
 if (room && !location.hash && sessionStorage.getItem("demo-room") !== room) {
   sessionStorage.setItem("demo-room", room);
-  history.replaceState(null, "", new URL(`rooms/${room}`, root));
+  go(`rooms/${room}`, { replace: true });
 }
 
 /** @type {ReturnType<typeof mount> | undefined} */
