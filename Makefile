@@ -5,10 +5,13 @@ TESTFLAGS ?= $(if $(CI),-race -strict)
 RUNNER = go run ./internal/test/runner
 export PATH := $(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin
 
-.PHONY: test lint format soak bench dist screenshot setup
+.PHONY: test quick lint format soak bench dist screenshot setup
 
 test: setup
 	$(RUNNER) $(TESTFLAGS)
+
+quick: setup
+	scripts/quick
 
 lint: setup
 	scripts/lint

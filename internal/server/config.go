@@ -20,11 +20,11 @@ import (
 // Config is the flags of `hagaki serve`.
 type Config struct {
 	Listen    string `default:"127.0.0.1:4310" help:"Address to listen on."`
-	Data      string `default:"data" help:"Folder for the SQLite database and the images."`
+	Data      string `default:"data" help:"Folder for the SQLite database and the attachments."`
 	PublicURL string `name:"public-url" placeholder:"URL" help:"Address that people open, with any subpath. Without it, the listening address."`
 	Database  string `secret:"" placeholder:"URL" help:"PostgreSQL database, as postgres://USER:PASSWORD@HOST/NAME. Without it, SQLite under --data."`
 
-	Media  media.Config        `embed:"" group:"Images"`
+	Media  media.Config        `embed:"" group:"Attachments"`
 	Notify notify.Config       `embed:"" group:"Notifications"`
 	OIDC   auth.ProviderConfig `embed:"" group:"Signing in"`
 

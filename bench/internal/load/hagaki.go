@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/hagaki/hagaki/bench/internal/socket"
 )
@@ -51,11 +52,14 @@ func (st store) serve(s *stage, flags ...string) (*hagaki, error) {
 	return h, v.awaitReady("http://" + v.address)
 }
 
-// awaitIndex returns once search has every message. A search makes the server index at once.
+// awaitIndex returns once the search index has every message.
 func (h *hagaki) awaitIndex() error {
 	for {
-		var answer struct{ Indexing bool }
-		if err := h.call(http.MethodGet, "/search?q=zzzzzz", h.admin, nil, &answer); err != nil || !answer.Indexing {
+		metrics, err := h.fetch(http.MethodGet, h.debug+"/metrics", "", nil)
+		if err != nil || bytes.Contains(metrics, []byte("\nhagaki_search_unindexed_events 0\n")) {
+			return err
+		}
+		if err := h.stage.sleep(250 * time.Millisecond); err != nil {
 			return err
 		}
 	}

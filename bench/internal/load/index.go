@@ -36,8 +36,7 @@ func indexRow() Row {
 	}
 }
 
-// searchUnderLoad looks for a new message halfway and at the end. A search makes the server
-// index, so looking more often would help it.
+// searchUnderLoad looks for a new message halfway and at the end.
 func searchUnderLoad(s *stage, rate int) (sample, error) {
 	h, err := populate(s, senderCount+1, senderCount+1)
 	if err != nil {

@@ -27,7 +27,7 @@ type server struct {
 	debug   string // the URL of its /debug/pprof/
 	profile bool
 	client  *http.Client
-	// catchUp, unless nil, has the server do now the work that it would put off for long.
+	// catchUp, unless nil, waits for the work that the server puts off for long.
 	catchUp func() error
 }
 
