@@ -104,14 +104,15 @@ browserTest("cancelling an album takes back the photos already uploaded", async 
 });
 
 browserTest("a photo that has gone from the server before its message is uploaded again", async (t) => {
-  const { aiko, room, page } = await startWriting(t);
+  const { scene, aiko, room, page } = await startWriting(t);
+  scene.expectErrors(/status of 404/);
   let uploads = 0;
   await page.route("**/api/v1/media", (route) =>
-    ++uploads > 1 ? route.continue() : route.fulfill({ status: 201, json: { ref: gone, removed: [] } }),
+    ++uploads > 1 ? route.continue() : route.fulfill({ status: 201, json: gone }),
   );
   const picture = await drawPicture(page, 64, 48);
-  const gone = await aiko.upload(picture.buffer);
-  await aiko.call("DELETE", `/media/${gone}`);
+  const gone = await aiko.call("POST", "/media", picture.buffer);
+  await aiko.call("DELETE", `/media/${gone.ref}`);
   await attach(page, picture);
   await say(page, "late");
   await marked(page, "late", "Accepted");

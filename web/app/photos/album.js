@@ -90,6 +90,7 @@ export function thumbnail(connection, attachment, label, open) {
     wasOnline = online;
     image.hidden = state.failed;
     words.hidden = !state.failed;
-    tile.ariaLabel = state.failed && !video ? `${label()}. ${t("notLoaded")}` : label();
+    const shown = [!video && state.failed && t("notLoaded"), tile.querySelector(".tile-kind")?.textContent];
+    tile.ariaLabel = [label(), ...shown].filter(Boolean).join(", ");
   });
 }

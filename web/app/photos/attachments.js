@@ -5,12 +5,11 @@ import { bytes } from "../i18n/index.js";
 import { mediaURL } from "../net/http.js";
 import { pick, untracked } from "../state/observe.js";
 import { fill, h, icon } from "../ui/dom.js";
-import { lazy } from "../ui/lazy.js";
+import { lazy, mount } from "../ui/lazy.js";
 import { live } from "../ui/live.js";
 import { album, albumWidth, thumbnail, videoMarks } from "./album.js";
 import { infos, needingInfo } from "./info.js";
 import { isVisual, kindOf } from "./kinds.js";
-import { audioPlayer, videoPlayer } from "./player.js";
 import { t } from "./strings.js";
 
 /** @typedef {import("../net/types.js").Attachment} Attachment */
@@ -20,6 +19,19 @@ import { t } from "./strings.js";
 /** @typedef {{message: RoomEvent, entry?: import("../state/outbox.js").Entry}} Row */
 
 const CARD_WIDTH = 300;
+
+/**
+ * Keeps a player's place while its module loads.
+ * @param {"tile" | "sound"} look
+ * @param {(module: typeof import("./player.js")) => HTMLElement} view
+ */
+function player(look, view) {
+  return h(
+    "div",
+    { class: look },
+    mount(() => import("./player.js"), view),
+  );
+}
 
 /**
  * The kind and size of each, by the server's measure where it has given one.
@@ -87,7 +99,8 @@ function drawSent(session, attachments, message) {
   const visual = attachments.filter((one) => isVisual(kindOf(one)));
   const tiles = visual.map((attachment, index) => {
     const video = kindOf(attachment) === "video";
-    if (video && visual.length === 1) return videoPlayer(connection, attachment, t("playVideo")).element;
+    if (video && visual.length === 1)
+      return player("tile", (module) => module.videoPlayer(connection, attachment).element);
     const label = t(video ? "video" : "photo", { number: index + 1, count: visual.length });
     const open = () =>
       lazy(
@@ -98,7 +111,13 @@ function drawSent(session, attachments, message) {
   });
   const cards = attachments
     .filter((one) => !visual.includes(one))
-    .map((one) => needingInfo(kindOf(one) === "audio" ? audioPlayer(one).element : fileLink(one), connection, one.ref));
+    .map((one) =>
+      needingInfo(
+        kindOf(one) === "audio" ? player("sound", (module) => module.audioPlayer(one)) : fileLink(one),
+        connection,
+        one.ref,
+      ),
+    );
   return [visual.length > 0 && album(visual, tiles), ...cards];
 }
 
@@ -137,13 +156,8 @@ export function preview(files, file) {
     );
   }
   if (kind === "audio") {
-    const { element, audio } = audioPlayer({ ref: copyOf, durationMs: file.durationMs });
-    if (!copyOf)
-      files.read(file).then(
-        (blob) => (audio.src = URL.createObjectURL(blob)),
-        () => {},
-      );
-    return element;
+    const clip = { ref: copyOf, durationMs: file.durationMs };
+    return player("sound", (module) => module.audioPlayer(clip, copyOf ? undefined : files.read(file)));
   }
   const tile = h("div", { class: "tile" });
   const showName = () =>

@@ -4,12 +4,12 @@ import { errorText, t as common } from "../i18n/common.js";
 import { locale } from "../i18n/index.js";
 import { mediaURL } from "../net/http.js";
 import { observable } from "../state/observe.js";
-import { button, fill, h, icon } from "../ui/dom.js";
+import { button, fill, h, icon, report } from "../ui/dom.js";
 import { follow, live } from "../ui/live.js";
 import { thumbnail } from "./album.js";
 import { fetchInfo, infos, needingInfo } from "./info.js";
 import { duration } from "./kinds.js";
-import { t } from "./strings.js";
+import { t } from "./player.strings.js";
 
 /** @typedef {import("../net/types.js").Attachment} Attachment */
 /** @typedef {import("../net/socket.js").Connection} Connection */
@@ -101,9 +101,9 @@ function keepEvents(control) {
  * A poster that turns into the browser's own player.
  * @param {Connection} connection
  * @param {Attachment} attachment
- * @param {string} label
  */
-export function videoPlayer(connection, attachment, label) {
+export function videoPlayer(connection, attachment) {
+  const label = t("playVideo");
   const video = h("video", { controls: true, playsinline: true, preload: "none", "aria-label": label });
   const { play, trouble } = playback(video, attachment.ref);
   keepEvents(video);
@@ -124,19 +124,23 @@ export function videoPlayer(connection, attachment, label) {
 
 /**
  * A voice message, or any other sound.
- * @param {{ref?: string, durationMs?: number}} clip without a reference, give `audio` a source
+ * @param {{ref?: string, durationMs?: number}} clip
+ * @param {Promise<Blob>} [unsent] its bytes, if it has no reference yet
  */
-export function audioPlayer({ ref, durationMs = 0 }) {
+export function audioPlayer({ ref, durationMs = 0 }, unsent) {
   const audio = h("audio", { preload: "none" });
   const { play, trouble } = playback(audio, ref);
+  unsent?.then((blob) => (audio.src = URL.createObjectURL(blob))).catch(report);
   const state = observable({ paused: true, at: 0, length: durationMs, speed: 1 });
   for (const event of ["play", "pause", "emptied", "timeupdate", "durationchange"]) {
     audio.addEventListener(event, () => {
       state.paused = audio.paused;
-      state.at = audio.ended ? 0 : audio.currentTime * 1000;
+      if (event === "timeupdate" && audio.readyState > 0) state.at = audio.ended ? 0 : audio.currentTime * 1000;
       if (!durationMs && Number.isFinite(audio.duration)) state.length = audio.duration * 1000;
     });
   }
+  // The bar can be moved before anything is loaded.
+  audio.addEventListener("loadedmetadata", () => state.at > 0 && (audio.currentTime = state.at / 1000));
 
   const onclick = () => (audio.paused ? play() : audio.pause());
   const toggle = h("button", { type: "button", class: "icon-button", onclick });
@@ -162,5 +166,5 @@ export function audioPlayer({ ref, durationMs = 0 }) {
     speed.textContent = `${state.speed.toLocaleString(locale)}×`;
     speed.ariaLabel = `${t("speed")}: ${speed.textContent}`;
   });
-  return { element: h("div", null, row, trouble), audio };
+  return h("div", null, row, trouble);
 }

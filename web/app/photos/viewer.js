@@ -81,7 +81,7 @@ export function openViewer({ store, connection }, source, pressed, { showInRoom,
       return stage.showInstead(source.trouble ? [errorText(source.trouble), again] : common("loading"));
     }
     if (kindOf(attachment) === "image") return untracked(() => stage.show(attachment, place()));
-    const player = untracked(() => videoPlayer(connection, attachment, words("playVideo")));
+    const player = untracked(() => videoPlayer(connection, attachment));
     startVideo = player.start;
     stage.showVideo(player.element);
   }
@@ -119,8 +119,8 @@ export function openViewer({ store, connection }, source, pressed, { showInRoom,
   const about = live(h("div", { class: "grow", "aria-live": "polite" }), () => {
     const author = shown.cell.message && store.author(shown.cell.message);
     return [
-      h("p", { class: "clip" }, h("bdi", null, author?.name)),
-      h("p", { class: "hint" }, h("span", null, place()), author && [" · ", h("span", null, fullTime(author.time))]),
+      h("p", { class: "row" }, h("bdi", { class: "clip" }, author?.name), h("span", { class: "hint" }, place())),
+      h("p", { class: "hint" }, author && fullTime(author.time)),
     ];
   });
   const caption = live(h("p", { class: "viewer-caption", dir: "auto", tabindex: 0 }), () => shown.cell.message?.text);
@@ -129,7 +129,7 @@ export function openViewer({ store, connection }, source, pressed, { showInRoom,
   previous.classList.add("previous");
   next.classList.add("next");
   const zoom = [iconButton("minus", t("zoomOut"), keys["-"]), iconButton("plus", t("zoomIn"), keys["+"])];
-  const link = { class: "icon-button", download: true, "aria-label": words("download"), title: words("download") };
+  const link = { class: "icon-button", download: true, "aria-label": t("download"), title: t("download") };
   const download = h("a", link, icon("download"));
   const saveAlbum = iconButton("archive", t("saveAlbum"), () => save(true));
   const tools = h(

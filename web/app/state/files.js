@@ -2,7 +2,6 @@
 // matters what becomes of the original, and drafts and outbox entries name them by ID.
 
 import { ApiError } from "../net/http.js";
-import { newKey } from "./key.js";
 import { result } from "./storage.js";
 
 /**
@@ -33,7 +32,7 @@ const MOST_IN_MEMORY = 64 << 20;
 const DAY = 86_400_000;
 
 /** An ID begins with its time, which tells a leftover from a file that another tab is still adding. */
-export const newFileId = () => `${Date.now()} ${newKey()}`;
+export const newFileId = () => `${Date.now()} ${Math.random()}`;
 
 /** @param {string} id */
 const stillId = (id) => `${id} still`;

@@ -249,7 +249,7 @@ export class Outbox {
   }
 
   /**
-   * Ends with the entry acknowledged or refused, or throws if it should be tried again.
+   * Takes an entry as far as it can go now, and throws if it should be tried again after a pause.
    * @param {Entry} entry
    * @param {AbortSignal} signal
    */
@@ -261,6 +261,8 @@ export class Outbox {
     const uploads = [...entry.uploads];
     try {
       if (!entry.offered) await this.#upload(entry, uploads, signal);
+      // The socket may have closed during the upload, and then the message can still be cancelled.
+      if (connection.state !== "online") return;
       if (!entry.offered && !(await this.#update(entry, { offered: true }))) return;
       const attachments = uploads.length > 0 ? uploads.map((one) => one.ref) : undefined;
       const { seq } = await connection.request({ ...command, roomId, clientMessageId: key, attachments });

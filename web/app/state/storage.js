@@ -171,7 +171,8 @@ async function upgrade(tx) {
     /** @type {Blob[]} */
     const blobs = (await result(photos.get(entry.id))) ?? [];
     const offered = !entry.refusal && entry.uploads.length === blobs.length;
-    outbox.put({ ...entry, offered, files: blobs.map((blob, index) => keep({ ...facts[index], blob })) });
+    const refusal = entry.refusal && { ...entry.refusal, file: entry.uploads.length };
+    outbox.put({ ...entry, offered, refusal, files: blobs.map((blob, index) => keep({ ...facts[index], blob })) });
   }
   const keys = /** @type {string[][]} */ (await result(drafts.getAllKeys()));
   for (const roomId of new Set(keys.map(([roomId]) => roomId))) {
