@@ -236,7 +236,7 @@ browserTest("a person downloads what they sent, and deletes their account with i
   await page.getByRole("radio", { name: "Delete them too" }).check();
   await checkAccessible(page);
   await button(page, "Delete for good").click();
-  await page.getByLabel("Username").waitFor();
+  await page.locator(".doorstep").waitFor();
   assert.deepEqual(await page.evaluate(() => indexedDB.databases()), []);
   await becomes(async () => (await stored(aiko, room)).filter(Boolean), ["her words"]);
 });

@@ -122,7 +122,7 @@ browserTest("a guest goes from a room's link to a push, on a server that began a
   await guest.getByRole("heading", { name: "Family" }).waitFor();
   await online(guest);
 
-  await button(guest, "Back").tap();
+  await button(guest, "Back to rooms").tap();
   await button(guest, "Settings").tap();
   await Promise.all([guest.waitForResponse("**/device/push"), button(guest, "Turn on push").tap()]);
   t.diagnostic(`the guest tapped ${taps} times`);
