@@ -2,11 +2,13 @@
 
 import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { test } from "node:test";
 import { button, drawPicture, loadedImages, startTrip, stored } from "./harness/app.mjs";
 import { PASSWORD, PHONE, becomes, browserTest, checkAccessible, online, signIn } from "./harness/index.mjs";
+import { repository } from "./harness/parts.mjs";
 import { listen } from "./harness/proxy.mjs";
 import { confirm, line, openSettings, prove, revealed, tab } from "./harness/settings.mjs";
 
@@ -136,18 +138,20 @@ browserTest("a passkey is added with the password, and then replaces it", async 
   await page.locator(".sidebar footer").getByText("Boris").waitFor();
 });
 
-const oidc = await import("oidc-provider").catch(() => {});
-const providerTest = oidc ? browserTest : (name) => test(name, { skip: "needs the npm package oidc-provider" });
+const providerTest = existsSync(join(repository, "node_modules", "oidc-provider"))
+  ? browserTest
+  : (name) => test(name, { skip: "needs the npm package oidc-provider" });
 
 /** Starts a scene beside a certified OpenID Provider, whose own sign-in page takes any name. */
 async function startFederated(t, ...flags) {
+  const { Provider } = await import("oidc-provider");
   const server = createServer();
   const issuer = `http://127.0.0.1:${await listen(server)}`;
   t.after(() => server.close().closeAllConnections());
   const client = ["--oidc-client-id", "hagaki", "--oidc-client-secret", "a secret", "--oidc-name", "Family ID"];
   // Another site than the provider's, so that the browser treats cookies as it would in earnest.
   const trip = await startTrip(t, { host: "localhost", flags: ["--oidc-issuer", issuer, ...client, ...flags] });
-  const provider = new oidc.Provider(issuer, {
+  const provider = new Provider(issuer, {
     clients: [{ client_id: "hagaki", client_secret: "a secret", redirect_uris: [trip.scene.url] }],
     jwks: { keys: [generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" })] },
     pkce: { required: () => true },
