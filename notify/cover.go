@@ -24,6 +24,8 @@ const (
 	carrierPrefix = "cover "
 	// isCarrier is delivery.carrier in SQL.
 	isCarrier = `room_id = ''`
+	// hasCarrier says that a carrier waits for the device $1.
+	hasCarrier = `EXISTS (SELECT 1 FROM push_deliveries WHERE device_id = $1 AND lane IS NOT NULL AND ` + isCarrier + `)`
 
 	defaultCoverSlot = 30 * time.Second
 	// coverBeat hides how long a batch took to decide, which depends on how many
@@ -70,8 +72,9 @@ func (s *Service) openRound(ctx context.Context, now time.Time) error {
 	})
 }
 
-// leaseRiders adds to leased the riders of the carriers in it.
-func leaseRiders(tx *db.Tx, holder string, leased []delivery) ([]delivery, error) {
+// leaseRiders adds to leased the riders of the carriers in it. Now is when those
+// were leased: a carrier whose lease ended first could leave its riders behind.
+func leaseRiders(tx *db.Tx, holder string, now time.Time, leased []delivery) ([]delivery, error) {
 	var devices []string
 	for _, d := range leased {
 		if d.carrier() {
@@ -81,7 +84,7 @@ func leaseRiders(tx *db.Tx, holder string, leased []delivery) ([]delivery, error
 	if len(devices) == 0 {
 		return leased, nil
 	}
-	queueLease(tx, holder, ridingLane, `lane = $3 AND lease_end <= $4 AND device_id`+tx.In("$5"), []any{db.List(devices)}, &leased)
+	queueLease(tx, holder, now, ridingLane, `lane = $3 AND lease_end <= $4 AND device_id`+tx.In("$5"), []any{db.List(devices)}, &leased)
 	err := tx.Flush()
 	return leased, err
 }

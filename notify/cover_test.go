@@ -99,6 +99,7 @@ func TestARoundIsDrawnAnewEachTimeAndOutlivesItsNode(t *testing.T) {
 			pushes, err := n.decide(t.Context(), leased, &ledger{verdicts: verdicts{}})
 			require.NoError(t, err)
 			require.Len(t, pushes, len(boxes))
+			assert.Equal(t, 1, w.count(`(SELECT DISTINCT lease_end FROM push_deliveries) ends`), "riders are freed with their carrier")
 			places[slices.IndexFunc(pushes, func(p *push) bool { return len(p.deliveries) > 0 })] = true
 			w.exec(`UPDATE push_deliveries SET lease_end = 1`)
 		}
@@ -109,6 +110,33 @@ func TestARoundIsDrawnAnewEachTimeAndOutlivesItsNode(t *testing.T) {
 		assert.Equal(t, []string{blank}, boxes[0].shown())
 		assert.Equal(t, []string{coverShown}, boxes[1].shown())
 	})
+}
+
+func TestANewTargetTakesOverCoverAndRealPushesAlike(t *testing.T) {
+	eachCoveredWorld(t, func(t *testing.T, w *world) {
+		n := w.idleNode()
+		ben, ana := n.phone("ben"), n.phone("ana")
+		w.service.subscribe(ben)
+		w.service.subscribe(ana)
+		bystander := w.service.subscribe(n.phone("ana"))
+		w.openRoundFor(n, "one")
+		message, cover := w.service.subscribe(ben), w.service.subscribe(ana)
+		w.node()
+		w.settled()
+		assert.Equal(t, []string{blank}, message.shown())
+		assert.Equal(t, []string{coverShown}, cover.shown())
+		assert.Len(t, bystander.shown(), 1)
+		assert.Equal(t, 1, w.count(`push_rounds`), "a second round would say that a real push had waited")
+	})
+}
+
+// openRoundFor sends a message, and gives it a round in a slot that has passed.
+func (w *world) openRoundFor(n *node, text string) {
+	w.send(text)
+	_, err := n.expandBatch(w.t.Context())
+	require.NoError(w.t, err)
+	w.hurry()
+	require.NoError(w.t, n.openRound(w.t.Context(), time.Now().Add(-time.Minute)))
 }
 
 func TestWhatWaitedForCoverIsSentOnceCoverIsOff(t *testing.T) {

@@ -77,7 +77,7 @@ func (s *Service) decide(ctx context.Context, leased []delivery, l *ledger) ([]*
 		p.Push, p.deliveries = next, append(p.deliveries, row)
 	}
 	pushes = slices.DeleteFunc(pushes, func(p *push) bool {
-		// Riders whose carrier has expired, or is misrouted, wait for a round of their own.
+		// Riders do not go without their carrier, which has expired or is misrouted.
 		stranded := p.lead().lane == ridingLane
 		if stranded {
 			l.verdicts.add(verdict{}, p.deliveries...)

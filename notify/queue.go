@@ -93,9 +93,10 @@ func (all verdicts) record(tx *db.Tx, holder string) {
 }
 
 func renew(tx *db.Tx, holder string, deliveries []delivery) {
+	end := time.Now().Add(leaseFor).UnixMilli()
 	for _, d := range deliveries {
 		tx.Queue(`UPDATE push_deliveries SET lease_end = $1 WHERE holder = $2 AND message_id = $3 AND device_id = $4`,
-			time.Now().Add(leaseFor).UnixMilli(), holder, d.messageID, d.deviceID)
+			end, holder, d.messageID, d.deviceID)
 	}
 }
 
@@ -140,13 +141,14 @@ func lease(tx *db.Tx, holder string, claims []claim, fold bool) ([]delivery, err
 		which = due + ` AND device_id IN (SELECT device_id` + oldest + `)`
 	}
 	var leased []delivery
+	now := time.Now()
 	for _, c := range claims {
-		queueLease(tx, holder, c.lane, which, []any{db.List(c.busy), c.limit}, &leased)
+		queueLease(tx, holder, now, c.lane, which, []any{db.List(c.busy), c.limit}, &leased)
 	}
 	if err := tx.Flush(); err != nil {
 		return nil, err
 	}
-	return leaseRiders(tx, holder, leased)
+	return leaseRiders(tx, holder, now, leased)
 }
 
 // takeTurn keeps other nodes from leasing a slot's deliveries until tx ends.
@@ -154,8 +156,7 @@ func takeTurn(tx *db.Tx) { tx.Queue(`SELECT name FROM push_keys` + tx.ForUpdate(
 
 // queueLease leases what which picks, and adds it to leased. In which, $3 is the
 // lane, $4 the time, and args follow.
-func queueLease(tx *db.Tx, holder, lane, which string, args []any, leased *[]delivery) {
-	now := time.Now()
+func queueLease(tx *db.Tx, holder string, now time.Time, lane, which string, args []any, leased *[]delivery) {
 	tx.QueueEach(`UPDATE push_deliveries SET holder = $1, lease_end = $2 WHERE `+which+`
 		RETURNING device_id, message_id, seq, created_at, due_at, attempts`,
 		append([]any{holder, now.Add(leaseFor).UnixMilli(), lane, now.UnixMilli()}, args...),

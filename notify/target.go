@@ -171,22 +171,27 @@ func dropTarget(tx *db.Tx, schedule disclosure.Schedule, d *device) (dropped boo
 
 // reroute moves devices' waiting deliveries to their present lanes, and ends
 // those of a device that no longer listens. A new target does not inherit the
-// old one's back-off.
+// old one's back-off. A device that stays covered keeps its carrier and riders:
+// were they to wait for a new round, that round would show that the push was real.
 func reroute(tx *db.Tx, schedule disclosure.Schedule, deviceIDs ...string) error {
 	for _, id := range deviceIDs {
 		d, err := loadDevice(tx, "", id)
 		if err != nil {
 			return err
 		}
-		tx.Queue(`DELETE FROM push_deliveries WHERE device_id = $1 AND `+isCarrier, id)
+		first := d.firstLane(schedule)
+		if first != coverLane {
+			tx.Queue(`DELETE FROM push_deliveries WHERE device_id = $1 AND `+isCarrier, id)
+		}
 		if d.lane() == "" {
 			tx.Queue(`UPDATE push_deliveries SET lane = NULL, status = 'skipped', cause = 'no-target'
 				WHERE device_id = $1 AND lane IS NOT NULL`, id)
 			continue
 		}
 		now := time.Now()
-		tx.Queue(`UPDATE push_deliveries SET lane = $2, due_at = CASE WHEN cause = '' THEN due_at ELSE $3 END
-			WHERE device_id = $1 AND lane IS NOT NULL`, id, d.firstLane(schedule), schedule.InSlot(now, now).UnixMilli())
+		tx.Queue(`UPDATE push_deliveries SET due_at = CASE WHEN cause = '' THEN due_at ELSE $3 END,
+				lane = CASE WHEN `+isCarrier+` THEN $4 WHEN lane = $5 AND `+hasCarrier+` THEN lane ELSE $2 END
+			WHERE device_id = $1 AND lane IS NOT NULL`, id, first, schedule.InSlot(now, now).UnixMilli(), d.lane(), ridingLane)
 		tx.Signal(topicDue, "")
 	}
 	return nil
