@@ -111,8 +111,18 @@ func TestWhatIfGivesThePayloadThatIsThenSent(t *testing.T) {
 		require.Len(t, payloads, 1)
 		assert.JSONEq(t, payloads[0], string(answer.Payload))
 
+		ben.call("PUT", "/me/quiet-hours", allWeek)
+		ben.call("PUT", "/rooms/trip/notifications", object{"mentionsOnly": true})
+		assert.JSONEq(t, `{"rooms":{"trip":{"level":"preview","mentionsOnly":true}}}`, ben.call("GET", "/me/notifications", nil))
+		for text, skip := range map[string]string{"hello": "mentions-only", "hello @ben": "quiet-hours"} {
+			assert.Contains(t, ben.call("POST", "/notifications/what-if", object{"roomId": "trip", "text": text}), `"skip":"`+skip+`"`)
+		}
+		ben.call("PUT", "/me/quiet-hours", object{})
+		ben.call("PUT", "/rooms/trip/notifications", object{"mentionsOnly": false})
+		assert.JSONEq(t, `{"rooms":{}}`, ben.call("GET", "/me/notifications", nil))
+
 		w.room.change(func() { w.room.level = "none" })
-		assert.JSONEq(t, `{"level":"none","reason":"room","fields":[],"payload":null}`, ben.call("POST", "/notifications/what-if", object{"roomId": "trip"}))
+		assert.JSONEq(t, `{"level":"none","reason":"room","skip":"level-none","fields":[],"payload":null}`, ben.call("POST", "/notifications/what-if", object{"roomId": "trip"}))
 		assert.Contains(t, ben.call("POST", "/notifications/what-if", object{"levels": object{"member": "sender"}}), `"reason":"member"`)
 		assert.Contains(t, ben.call("POST", "/notifications/what-if", object{"sensitive": true, "locale": "ru"}), "Новое сообщение")
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/auth"
+	"github.com/hagaki/hagaki/chat/roomlog"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/httpx"
 	"github.com/hagaki/hagaki/notify/disclosure"
@@ -37,6 +38,24 @@ func (s *Service) getRoomChoice(w http.ResponseWriter, r *http.Request) error {
 	return httpx.JSON(w, http.StatusOK, mine.roomChoice)
 }
 
+// listRoomChoices gives, by room, the caller's choices that are not the default.
+func (s *Service) listRoomChoices(w http.ResponseWriter, r *http.Request) error {
+	choices := map[string]roomChoice{}
+	err := s.db.With(r.Context()).Each(`SELECT room_id, level, mentions_only FROM push_rooms
+		WHERE actor_id = $1 AND (level <> 'preview' OR mentions_only)`, []any{auth.From(r.Context()).ActorID},
+		func(row db.Row) error {
+			var roomID string
+			var choice roomChoice
+			err := row.Scan(&roomID, &choice.Level, &choice.MentionsOnly)
+			choices[roomID] = choice
+			return err
+		})
+	if err != nil {
+		return err
+	}
+	return httpx.JSON(w, http.StatusOK, map[string]any{"rooms": choices})
+}
+
 // putRoomChoice leaves a field that is not given as it was, so that turning
 // mentionsOnly on cannot undo a strict level.
 func (s *Service) putRoomChoice(w http.ResponseWriter, r *http.Request) error {
@@ -55,11 +74,15 @@ func (s *Service) putRoomChoice(w http.ResponseWriter, r *http.Request) error {
 	if err := errors.Join(checkLevels(put.Level), s.changes.Allow(mine.ActorID)); err != nil {
 		return err
 	}
-	_, err = s.db.Exec(r.Context(), `INSERT INTO push_rooms (room_id, actor_id, level, mentions_only)
-		VALUES ($1, $2, COALESCE($3, 'preview'), COALESCE($4, FALSE))
-		ON CONFLICT (room_id, actor_id) DO UPDATE
-		SET level = COALESCE($3, push_rooms.level), mentions_only = COALESCE($4, push_rooms.mentions_only)`,
-		roomID, mine.ActorID, (*string)(put.Level), put.MentionsOnly)
+	err = s.db.Write(r.Context(), func(tx *db.Tx) error {
+		tx.Queue(`INSERT INTO push_rooms (room_id, actor_id, level, mentions_only)
+			VALUES ($1, $2, COALESCE($3, 'preview'), COALESCE($4, FALSE))
+			ON CONFLICT (room_id, actor_id) DO UPDATE
+			SET level = COALESCE($3, push_rooms.level), mentions_only = COALESCE($4, push_rooms.mentions_only)`,
+			roomID, mine.ActorID, (*string)(put.Level), put.MentionsOnly)
+		tx.Signal(roomlog.TopicListed, roomID+" "+mine.ActorID)
+		return nil
+	})
 	if err != nil {
 		return err
 	}

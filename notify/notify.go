@@ -154,6 +154,7 @@ func (s *Service) Routes(r chi.Router) {
 	r.Post("/device/push/test", httpx.Handle(s.testPush))
 	r.Get("/rooms/{roomId}/notifications", httpx.Handle(s.getRoomChoice))
 	r.Put("/rooms/{roomId}/notifications", httpx.Handle(s.putRoomChoice))
+	r.Get("/me/notifications", httpx.Handle(s.listRoomChoices))
 	r.Get("/me/quiet-hours", httpx.Handle(s.getQuietHours))
 	r.Put("/me/quiet-hours", httpx.Handle(s.putQuietHours))
 	r.Get("/notifications", httpx.Handle(s.explain))

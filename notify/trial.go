@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/db"
@@ -28,7 +29,8 @@ type supposition struct {
 	Sensitive, Image           bool
 }
 
-// whatIf answers with the payload that such a message would have, and sends nothing.
+// whatIf answers with the payload that such a message would have, and why it
+// would not ring now, if it would not. It sends nothing.
 func (s *Service) whatIf(w http.ResponseWriter, r *http.Request) error {
 	var in supposition
 	if err := httpx.Decode(w, r, &in); err != nil {
@@ -43,13 +45,13 @@ func (s *Service) whatIf(w http.ResponseWriter, r *http.Request) error {
 	}
 	c := disclosure.Sample(given(in.Locale, d.locale))
 	c.RoomID = given(in.RoomID, sampleID)
-	roomLevel, memberLevel := api.LevelPreview, api.LevelPreview
+	roomLevel, choice := api.LevelPreview, roomChoice{Level: api.LevelPreview}
 	if in.RoomID != nil {
 		mine, err := s.callerIn(r.Context(), c.RoomID)
 		if err != nil {
 			return err
 		}
-		memberLevel = mine.Level
+		choice = mine.roomChoice
 		if c.Room, roomLevel, err = s.chat.Room(r.Context(), c.RoomID); err != nil {
 			return err
 		}
@@ -60,7 +62,7 @@ func (s *Service) whatIf(w http.ResponseWriter, r *http.Request) error {
 	}
 	decision := disclosure.Decide(disclosure.Limits{
 		Server: given(in.Levels.Server, s.maxLevel), Room: given(in.Levels.Room, roomLevel), Sensitive: in.Sensitive,
-		Member: given(in.Levels.Member, memberLevel), Device: given(in.Levels.Device, d.level),
+		Member: given(in.Levels.Member, choice.Level), Device: given(in.Levels.Device, d.level),
 	})
 	d.locale = given(in.Locale, d.locale)
 	n, fields := disclosure.Render(decision.Level, c, s.reader(&d))
@@ -68,9 +70,19 @@ func (s *Service) whatIf(w http.ResponseWriter, r *http.Request) error {
 	if decision.Level != api.LevelNone {
 		payload = n.Payload()
 	}
-	return httpx.JSON(w, http.StatusOK, map[string]any{
-		"level": decision.Level, "reason": decision.Reason, "fields": fields.Names(), "payload": payload,
-	})
+	quiet, err := s.quietHours(r.Context(), []string{d.actorID})
+	if err != nil {
+		return err
+	}
+	answer := map[string]any{"level": decision.Level, "reason": decision.Reason, "fields": fields.Names(), "payload": payload}
+	circumstances := disclosure.Circumstances{
+		Unaddressed: choice.MentionsOnly && !disclosure.Mentioned(c.Text)[d.actorID],
+		Quiet:       quiet[d.actorID].Covers(time.Now()),
+	}
+	if skip := circumstances.Skip(decision.Level); skip != "" {
+		answer["skip"] = skip
+	}
+	return httpx.JSON(w, http.StatusOK, answer)
 }
 
 // testFor returns a sample push at the device's level. It leads to no room.

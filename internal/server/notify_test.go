@@ -6,6 +6,7 @@ var notificationCalls = []call{
 	{route: "PUT /api/v1/device/push", body: `{`, want: "401 400 400 400 400 400"},
 	{route: "DELETE /api/v1/device/push", want: signedIn},
 	{route: "POST /api/v1/device/push/test", want: signedIn},
+	{route: "GET /api/v1/me/notifications", want: signedIn},
 	{route: "GET /api/v1/me/quiet-hours", want: signedIn},
 	{route: "PUT /api/v1/me/quiet-hours", body: `{"timeZone":"UTC","spans":[]}`, want: signedIn},
 	{route: "GET /api/v1/rooms/{roomId}/notifications", want: inTheRoom},

@@ -41,11 +41,12 @@ type Quiet struct {
 // Parse checks the hours. Its error is an *api.Error.
 func (h QuietHours) Parse() (Quiet, error) {
 	if len(h.Spans) > maxSpans {
-		return Quiet{}, api.Errorf(api.CodeTooLarge, "Quiet hours may have at most %d spans.", maxSpans)
+		return Quiet{}, api.Errorf(api.CodeTooLarge, "Quiet hours may have at most %d spans.", maxSpans).Because("too_many_spans").WithLimit(maxSpans)
 	}
 	zone, err := time.LoadLocation(h.TimeZone)
 	if err != nil || h.TimeZone == "Local" || h.TimeZone == "" && len(h.Spans) > 0 {
-		return Quiet{}, api.Errorf(api.CodeInvalid, "The time zone %.80q is not known. Give a name such as Asia/Tokyo.", h.TimeZone)
+		return Quiet{}, api.Errorf(api.CodeInvalid, "The time zone %.80q is not known. Give a name such as Asia/Tokyo.", h.TimeZone).
+			Because("unknown_time_zone")
 	}
 	q := Quiet{zone: zone}
 	for _, span := range h.Spans {
@@ -58,7 +59,7 @@ func (h QuietHours) Parse() (Quiet, error) {
 			to += dayMinutes
 		}
 		if len(span.Days) == 0 || len(span.Days) > len(weekdays) {
-			return Quiet{}, api.Errorf(api.CodeInvalid, "A span needs one to seven days.")
+			return Quiet{}, api.Errorf(api.CodeInvalid, "A span needs one to seven days.").Because("span_without_days")
 		}
 		for _, name := range span.Days {
 			day := slices.Index(weekdays, name)

@@ -9,6 +9,8 @@ ALTER TABLE push_devices ADD COLUMN lost TEXT NOT NULL DEFAULT '';
 -- Whether it takes cover pushes. NULL leaves that to its push service's default.
 ALTER TABLE push_devices ADD COLUMN cover BOOLEAN;
 
+CREATE INDEX push_rooms_by_actor ON push_rooms (actor_id);
+
 -- The slots in which covered devices rang. Of several nodes, the one that
 -- writes a slot's row queues its pushes.
 CREATE TABLE push_rounds (

@@ -11,7 +11,7 @@ import (
 
 func (x tour) notifications() {
 	choice := "/rooms/" + x.room + "/notifications"
-	x.get(x.ben, "/device", "/me/quiet-hours", choice)
+	x.get(x.ben, "/device", "/me/quiet-hours", "/me/notifications", choice)
 	x.ben.Call("POST", "/device/push/test", nil, nil)
 	x.ben.Call("PATCH", "/device", object{"level": "preview", "locale": "ja"}, nil)
 	x.ben.Call("PUT", choice, object{"level": "preview", "mentionsOnly": false}, nil)

@@ -70,12 +70,7 @@
         description: The choice.
         content:
           application/json:
-            schema:
-              type: object
-              required: [level, mentionsOnly]
-              properties:
-                level: { $ref: "#/components/schemas/Level" }
-                mentionsOnly: { type: boolean }
+            schema: { $ref: "#/components/schemas/RoomChoice" }
       default: { $ref: "#/components/responses/Failure" }
   put:
     operationId: setRoomChoice
@@ -92,6 +87,23 @@
               mentionsOnly: { type: boolean }
     responses:
       "204": { description: Done. }
+      default: { $ref: "#/components/responses/Failure" }
+
+/api/v1/me/notifications:
+  get:
+    operationId: listRoomChoices
+    tags: [notifications]
+    summary: "List one's own choices for rooms"
+    responses:
+      "200":
+        description: "By `roomId`. A room that has the default is left out."
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [rooms]
+              properties:
+                rooms: { type: object, additionalProperties: { $ref: "#/components/schemas/RoomChoice" } }
       default: { $ref: "#/components/responses/Failure" }
 
 /api/v1/me/quiet-hours:
@@ -158,6 +170,10 @@
                 level: { $ref: "#/components/schemas/Level" }
                 reason: { $ref: "#/components/schemas/Reason" }
                 fields: { $ref: "#/components/schemas/Fields" }
+                skip:
+                  description: Why it would not ring now.
+                  type: string
+                  enum: [mentions-only, quiet-hours, level-none]
                 payload: { oneOf: [{ $ref: "#/components/schemas/Payload" }, { type: "null" }] }
       default: { $ref: "#/components/responses/Failure" }
 

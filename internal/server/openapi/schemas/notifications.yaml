@@ -37,6 +37,13 @@ DeviceSettings:
         pushesPerDay: { type: integer, description: What each of them got in the last 24 hours. }
         slotSeconds: { type: number }
 
+RoomChoice:
+  type: object
+  required: [level, mentionsOnly]
+  properties:
+    level: { $ref: "#/components/schemas/Level" }
+    mentionsOnly: { type: boolean }
+
 PushSummary:
   type: object
   required: [type, host]
