@@ -127,26 +127,42 @@ async function addUnread() {
   await worker.navigator.setAppBadge(unread);
 }
 
+const COVER_TAG = "hagaki-cover";
+
+// Chromium loses track of a notification if the tray is read while it is being shown, so the two never overlap.
+let showing = 0;
+let sweeping = Promise.resolve();
+
 /**
- * Shows exactly what the server decided, and fetches nothing to add to it.
- * Every push must be shown, even an unreadable one: Safari ends the
- * subscription after three silent ones.
+ * Shows exactly what the server decided, and fetches nothing to add to it. Every push must be
+ * shown, even cover or an unreadable one: browsers end a subscription whose pushes show nothing.
  * @param {PushMessageData | null} data
  */
 async function show(data) {
-  const { title, body, image, tag, navigate } = read(data);
+  const { title, body, image, tag, navigate, silent = false } = read(data);
   const options = {
     body,
     // The session cookie belongs to this origin, whichever one the server's public URL names.
     image: image?.replace(/^.*\/(?=api\/v1\/media\/)/, scope),
-    tag: tag || "hagaki",
+    tag: silent ? COVER_TAG : tag || "hagaki",
+    // False would ask for a sound whatever the device's own settings say.
+    silent: silent || null,
     // Without it Chromium replaces a notification of the same tag in silence.
-    renotify: true,
+    renotify: !silent,
     icon: await inlined("icons/icon-192.png"),
     badge: await inlined("icons/badge.png"),
     data: { navigate: navigate ?? `${scope}#unread` },
   };
-  return worker.registration.showNotification(title || "Hagaki", options);
+  showing++;
+  await sweeping;
+  await worker.registration.showNotification(title || "Hagaki", options).finally(() => showing--);
+  if (silent && showing === 0) await (sweeping = closeEarlierCover().catch(() => {}));
+}
+
+/** Safari ignores tags, so there a cover does not replace the one before it. */
+async function closeEarlierCover() {
+  const covers = await worker.registration.getNotifications({ tag: COVER_TAG });
+  for (const earlier of covers.slice(0, -1)) earlier.close();
 }
 
 /**

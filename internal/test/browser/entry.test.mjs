@@ -9,7 +9,6 @@ import {
   browserTest,
   checkAccessible,
   eventually,
-  online,
   signIn,
   startScene,
 } from "./harness/index.mjs";
@@ -18,7 +17,7 @@ async function accept(page, username) {
   await page.getByLabel("Username").fill(username);
   await page.getByLabel("Password").fill(PASSWORD);
   await button(page, "Create account").click();
-  await online(page);
+  await button(page, "Not now").click();
 }
 
 /** Ends every session of a person but the one that calls the API. */

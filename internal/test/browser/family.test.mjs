@@ -25,7 +25,7 @@ import { freePort } from "./harness/proxy.mjs";
 import { Server } from "./harness/server.mjs";
 import { revealed } from "./harness/settings.mjs";
 
-/** From opening the link to a phone that will ring, apart from typing and the browser's own question. */
+/** From opening the link to a phone that has rung, apart from typing and the browser's own question. */
 const GUEST_TAPS = 6;
 
 async function startPebble(t, plain, secure) {
@@ -91,6 +91,7 @@ browserTest("a guest goes from a room's link to a push, on a server that began a
   await becomes(() => host.getByLabel("Username").inputValue(), "ana");
   await host.getByLabel("Password").fill(PASSWORD);
   await button(host, "Create account").click();
+  await button(host, "Not now").click();
   await button(host, "Start a conversation").click();
   await button(host, "New room").click();
   await host.getByLabel("Room name").fill("Family");
@@ -122,9 +123,10 @@ browserTest("a guest goes from a room's link to a push, on a server that began a
   await guest.getByRole("heading", { name: "Family" }).waitFor();
   await online(guest);
 
-  await button(guest, "Back to rooms").tap();
-  await button(guest, "Settings").tap();
-  await Promise.all([guest.waitForResponse("**/device/push"), button(guest, "Turn on push").tap()]);
+  await button(guest, "Turn on notifications").tap();
+  await button(guest, "Send a test ring").tap();
+  await button(guest, "Done").tap();
+  assert.equal(decrypt(service.received.pop().body, device, auth).notification.title, "Hagaki");
   t.diagnostic(`the guest tapped ${taps} times`);
   assert.equal(taps, GUEST_TAPS);
   await guest.close();

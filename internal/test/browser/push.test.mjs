@@ -26,16 +26,9 @@ import {
   signIn,
   startPushService,
 } from "./harness/index.mjs";
-
-const INSTALLED = { serviceWorkers: "allow", permissions: ["notifications"] };
+import { INSTALLED, asDevice, standInPushManager } from "./harness/push.mjs";
 
 const controlled = (page) => becomes(() => page.evaluate(() => Boolean(navigator.serviceWorker.controller)), true);
-
-/** Calls the API as the page's own device. */
-async function asDevice(scene, page, method, path, data) {
-  const answer = await page.request.fetch(`${scene.url}api/v1${path}`, { method, data, failOnStatusCode: true });
-  return answer.status() === 204 ? undefined : answer.json();
-}
 
 /** The operating system's side of a page's profile. */
 async function openTray(t, scene, page) {
@@ -85,7 +78,7 @@ async function openTray(t, scene, page) {
       await new Promise((waitUntil) => self.dispatchEvent(Object.assign(event, { waitUntil })));
       return opened;
     }, tag);
-  return { push, shown, bodies, tap };
+  return { push, shown, bodies, tap, worker };
 }
 
 /** Boris has "Home" open, and is also in "Trip" and "Work". */
@@ -155,6 +148,34 @@ browserTest("a content-free tap opens the newest unread room, and no push goes u
 
   await tray.push("not JSON");
   await becomes(tray.shown, [{ ...contentFree[0], body: "" }]);
+});
+
+browserTest("cover makes no sound, replaces no message, counts for nothing, and leaves one entry", async (t) => {
+  const { scene, aiko, trip, page } = await startRooms(t, INSTALLED);
+  const tray = await openTray(t, scene, page);
+  const context = page.context();
+  await page.close();
+  await tray.worker.evaluate(() => {
+    const show = self.registration.showNotification;
+    Object.assign(self, { asked: [], badges: [] });
+    self.registration.showNotification = (title, options) => (self.asked.push(options), show(title, options));
+    self.navigator.setAppBadge = async (count) => self.badges.push(count);
+  });
+  const loud = () => tray.worker.evaluate(() => self.asked.map(({ silent, renotify }) => !silent || renotify));
+  const notification = { title: "Hagaki", body: "Cover", tag: "hagaki-cover", navigate: scene.url, silent: true };
+  const cover = () => tray.push(JSON.stringify({ web_push: 8030, notification }));
+
+  await cover();
+  await becomes(tray.bodies, ["Cover"]);
+  await aiko.send(trip, "real");
+  await becomes(loud, [false, true]);
+  for (let i = 0; i < 20; i++) await cover();
+  await becomes(loud, [false, true, ...Array(20).fill(false)]);
+  await becomes(tray.bodies, ["Cover", "New message"]);
+  await becomes(() => tray.worker.evaluate(() => self.badges), [1]);
+
+  await scene.tab(context);
+  await becomes(tray.bodies, ["New message"]);
 });
 
 browserTest("a visible page shows more than the device is given, under everyone else's limits", async (t) => {
@@ -227,23 +248,6 @@ browserTest("the app is installable, opens offline, and stores no media or API a
   await button(page.getByRole("dialog"), "Retry").click();
   await page.getByRole("radio", { name: "Preview" }).waitFor();
 });
-
-/** Runs in the page. Each new subscription has its own address. */
-function standInPushManager({ endpoint, keys }) {
-  const held = () => JSON.parse(localStorage.getItem("subscription"));
-  PushManager.prototype.getSubscription = async () =>
-    held() && {
-      options: { applicationServerKey: Uint8Array.from(held().key).buffer },
-      toJSON: () => ({ endpoint: held().endpoint, keys }),
-      unsubscribe: async () => localStorage.removeItem("subscription"),
-    };
-  PushManager.prototype.subscribe = async function ({ userVisibleOnly, applicationServerKey }) {
-    if (!userVisibleOnly || applicationServerKey.length !== 65) throw new DOMException("", "NotAllowedError");
-    const fresh = { endpoint: `${endpoint}/${crypto.randomUUID()}`, key: [...applicationServerKey] };
-    localStorage.setItem("subscription", JSON.stringify(held() ?? fresh));
-    return this.getSubscription();
-  };
-}
 
 browserTest("push is turned on in settings, resynced at each start, and ended by signing out", async (t) => {
   const [service, moved] = [await startPushService(t), await startPushService(t)];

@@ -3,10 +3,12 @@
 import { isolate, locale } from "../i18n/index.js";
 import { api, path } from "../net/http.js";
 import { confirmed, entries, entry, fetched, hint, section, select, when } from "../settings/controls.js";
-import { field, form, h, loadStyles, openDialog } from "../ui/dom.js";
+import { field, form, h, openDialog } from "../ui/dom.js";
 import { t } from "./links.strings.js";
 import "./reasons.js";
 import { shareLink } from "./share.js";
+
+export { styles } from "../settings/styles.js";
 
 /** @typedef {import("../state/store.js").Store} Store */
 /**
@@ -108,9 +110,7 @@ function describe({ invitationId, label, admin, uses, used, toRoom, newcomers, .
  * @param {Store} store
  * @param {string} roomId
  */
-export async function openRoomInvitations(store, roomId) {
-  const sheets = ["settings.css", "controls.css"].map((name) => new URL(`../settings/${name}`, import.meta.url));
-  await Promise.all(sheets.map(loadStyles));
+export function openRoomInvitations(store, roomId) {
   const title = () => t("inviteTo", { room: isolate(store.room(roomId)?.name ?? "") });
   openDialog({ title, while: () => store.room(roomId)?.role === "owner" }, invitationsView(store, roomId));
 }

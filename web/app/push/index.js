@@ -1,57 +1,88 @@
 // The app's side of notifications: the worker, the subscription, taps, and clearing the tray.
 
 import { api } from "../net/http.js";
+import { isLeaving, scope } from "../state/account.js";
+import { batched } from "../state/channel.js";
+import { loadRoomChoices, ringing } from "./device.js";
 import { dismissAllNotices, dismissNotice, mountNotices } from "./notice.js";
-import { roomOf } from "./payload.js";
+import { COVER_TAG, roomOf } from "./payload.js";
+import { GUIDED, showGuide, silence } from "./silence.js";
 import { resync, unsubscribe } from "./subscription.js";
 import { register, shownNotifications } from "./worker.js";
 
 export { showNotice } from "./notice.js";
 
 /** @typedef {import("../net/types.js").Room} Room */
-/** @typedef {{me: {actorId: string}, rooms: () => Room[], openRoom: (roomId: string | null) => unknown}} Context */
+/** @typedef {import("../shell/app.js").App["context"]} Context */
 
 /** How long a tap waits for the server, and for the page to hear of a room that is new to it. */
 const CATCH_UP_MS = 5000;
+
+/** Set by the page that let this person in. */
+const JOINED = `${scope}:joined`;
 
 /** @type {(ms: number) => Promise<undefined>} */
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Ends the listeners of the account that is signed in. */
-let session = new AbortController();
+const listening = new AbortController();
 
 /**
- * Call it whenever an account is signed in, at the start or later.
+ * Call it once, when the app is first online.
  * @param {Context} ctx
  */
 export function startPush(ctx) {
-  session.abort();
-  session = new AbortController();
-  const { signal } = session;
+  const { signal } = listening;
+  const { connection } = ctx.session;
+  /** @type {Promise<unknown> | undefined} */
+  let syncing;
   // Offline, each of these is simply left for its next occasion.
-  const sync = () => resync(ctx.me.actorId).catch(() => {});
+  const sync = () =>
+    (syncing ??= Promise.allSettled([resync(ctx.me.actorId), loadRoomChoices()]).then(() => (syncing = undefined)));
+  const reloadChoices = batched(() => loadRoomChoices().catch(() => {}), 500);
   const tidy = () => closeStale().catch(() => {});
 
   /** @param {MessageEvent} event */
   const onTap = ({ data }) => data?.type === "open-room" && followTap(ctx, data.roomId);
   navigator.serviceWorker?.addEventListener("message", onTap, { signal });
   // A hidden page may be behind a lock screen, or pictured in the app switcher.
-  const onVisibility = () => (document.hidden ? dismissAllNotices() : tidy());
+  const onVisibility = () => (document.hidden ? dismissAllNotices() : Promise.all([tidy(), sync()]));
   document.addEventListener("visibilitychange", onVisibility, { signal });
   addEventListener("focus", tidy, { signal });
-  addEventListener("online", sync, { signal });
+  connection.changed.on(() => connection.state === "online" && sync());
+  connection.frames.on(({ type }) => type === "rooms" && reloadChoices());
 
   mountNotices();
   register();
-  sync();
   tidy();
+  // Subscribing can hang while the browser's push service is out of reach.
+  pause(CATCH_UP_MS).then(() => (ringing.settled = true));
+  sync().then(() => {
+    ringing.settled = true;
+    offerGuide(ctx);
+  });
 }
 
-/** Leaves nothing of an account that signed out: no subscription, notification or notice. */
+/**
+ * Opens the guide once: on joining, or at the first start from the Home Screen, where an iPhone
+ * remembers nothing of the browser that it was added from.
+ * @param {Context} ctx
+ */
+function offerGuide(ctx) {
+  const fresh = sessionStorage.getItem(JOINED) || matchMedia("(display-mode: standalone)").matches;
+  const cause = silence();
+  if (fresh && cause && cause !== "server" && localStorage.getItem(GUIDED) !== ctx.me.actorId) showGuide(ctx);
+}
+
+/**
+ * Clears up after a session. Signing out also ends the subscription. After any other end, such as
+ * a change of password elsewhere, push resumes when the same person signs in again.
+ */
 export async function stopPush() {
-  session.abort();
+  listening.abort();
   dismissAllNotices();
-  await Promise.allSettled([unsubscribe(), close(() => true)]);
+  if (isLeaving()) localStorage.removeItem(GUIDED);
+  await Promise.allSettled([isLeaving() && unsubscribe(), close(() => true)]);
 }
 
 /**
@@ -96,11 +127,14 @@ async function closeStale() {
   await close((shownFor) => !waiting.some((room) => [null, room.roomId].includes(shownFor)));
 }
 
-/** @param {(roomId: string | null) => boolean} chosen */
+/**
+ * Cover is closed too, whatever is chosen.
+ * @param {(roomId: string | null) => boolean} chosen
+ */
 async function close(chosen) {
   for (const shown of await shownNotifications()) {
     // Safari shows a declarative push without the worker, and keeps the address on the notification.
     const navigate = shown.data?.navigate ?? /** @type {{navigate?: string}} */ (shown).navigate;
-    if (chosen(roomOf(navigate))) shown.close();
+    if (shown.tag === COVER_TAG || chosen(roomOf(navigate))) shown.close();
   }
 }

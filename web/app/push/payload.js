@@ -4,6 +4,8 @@ import { root } from "../net/http.js";
 
 /** @typedef {{title: string, body?: string, image?: string, tag: string, navigate: string}} Note */
 
+export const COVER_TAG = "hagaki-cover";
+
 /**
  * The room that a notification opens, or null where it does not say.
  * @param {string | undefined} navigate

@@ -2,17 +2,8 @@
 
 import { locale } from "../i18n/index.js";
 import { api, root } from "../net/http.js";
+import { changeDevice, loadDevice, ringing } from "./device.js";
 import { register } from "./worker.js";
-
-/** @typedef {"none" | "content-free" | "sender" | "preview"} Level */
-/**
- * @typedef {object} Device
- * @property {Level} level
- * @property {Level} serverLevel
- * @property {string} locale
- * @property {string} vapidKey
- * @property {{type: "webpush" | "ntfy" | "feed", host: string} | null} push
- */
 
 // Holds the account that turned push on here. Another account in this browser does not inherit it.
 const WANTED_BY = `hagaki.push ${root.pathname}`;
@@ -28,19 +19,19 @@ export function obstacle() {
     const ios = /iPhone|iPad|Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 0;
     return ios && !matchMedia("(display-mode: standalone)").matches ? "install" : "unsupported";
   }
-  return Notification.permission === "denied" ? "denied" : null;
+  return ringing.permission === "denied" ? "denied" : null;
 }
 
 /**
  * Asks for permission and subscribes. Safari and Firefox ask only during a click, so the caller
  * must await nothing first.
  * @param {string} actorId
- * @param {Device} device
  * @returns {Promise<boolean>} whether permission was given
  */
-export async function enablePush(actorId, device) {
-  if ((await Notification.requestPermission()) !== "granted") return false;
-  await subscribe(device);
+export async function enablePush(actorId) {
+  ringing.permission = await Notification.requestPermission();
+  if (ringing.permission !== "granted") return false;
+  await subscribe(await loadDevice());
   localStorage.setItem(WANTED_BY, actorId);
   return true;
 }
@@ -53,20 +44,19 @@ export async function unsubscribe() {
 }
 
 /**
- * Runs at each start, because iOS never says that a subscription changed, and signing in again
- * ends the server's copy.
+ * Runs whenever the app is connected or looked at again: iOS never says that a subscription changed,
+ * and the server drops its copy when a session ends or the push service disowns it.
  * @param {string} actorId
  */
 export async function resync(actorId) {
-  /** @type {Device} */
-  const device = await api.get("/device");
-  if (device.locale !== locale) await api.patch("/device", { locale });
+  const device = await loadDevice();
+  if (device.locale !== locale) await changeDevice({ locale });
   if (localStorage.getItem(WANTED_BY) !== actorId || device.push?.type === "ntfy") return;
   if (!obstacle() && Notification.permission === "granted") await subscribe(device);
-  else if (device.push?.type === "webpush") await api.delete("/device/push");
+  else if (device.push?.type === "webpush") await api.delete("/device/push").then(loadDevice);
 }
 
-/** @param {Device} device */
+/** @param {import("./device.js").Device} device */
 async function subscribe(device) {
   if (!(await register())) throw new DOMException("No service worker", "NotSupportedError");
   const { pushManager } = await navigator.serviceWorker.ready;
@@ -74,11 +64,14 @@ async function subscribe(device) {
   const old = await pushManager.getSubscription();
   const oldKey = String.fromCharCode(...new Uint8Array(old?.options.applicationServerKey ?? []));
   // A subscription that the server has dropped was answered 410, and one made for another key is
-  // refused by the push service. The browser would hand either back for ever.
-  if (device.push?.type !== "webpush" || oldKey !== key) await old?.unsubscribe();
+  // refused by the push service. The browser would hand either back for ever. One that only
+  // outlived its session is kept, since Safari may make no other without a tap.
+  const sound = device.push?.type === "webpush" || device.pushLost === "signed-out";
+  if (!sound || oldKey !== key) await old?.unsubscribe();
   const subscription = await pushManager.subscribe({
     userVisibleOnly: true,
     applicationServerKey: Uint8Array.from(key, (byte) => byte.charCodeAt(0)),
   });
   await api.put("/device/push", subscription.toJSON());
+  if (device.push?.type !== "webpush") await loadDevice();
 }

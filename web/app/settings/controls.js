@@ -177,6 +177,17 @@ export function entries(lines, whenEmpty) {
  * @param {...Children} before
  */
 export function reveal({ title, label, value, note }, ...before) {
+  const content = copyable(label, value, note);
+  return openDialog({ title, sticky: true }, h("div", { class: "stack" }, ...before, content));
+}
+
+/**
+ * A field to copy from, and its button.
+ * @param {string} label
+ * @param {string} value
+ * @param {string} note
+ */
+export function copyable(label, value, note) {
   const input = h("input", { value, readonly: true, onfocus: () => input.select() });
   async function copy() {
     input.focus();
@@ -188,8 +199,7 @@ export function reveal({ title, label, value, note }, ...before) {
       toast(t("selected"));
     }
   }
-  const content = [field(label, input, note), button(t("copy"), copy, "primary")];
-  return openDialog({ title, sticky: true }, h("div", { class: "stack" }, ...before, content));
+  return [field(label, input, note), button(t("copy"), copy, "primary")];
 }
 
 const dateAndTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });

@@ -1,7 +1,7 @@
 // The ways into settings. The app loads this module on demand.
 
 import { observable, pick, untracked } from "../state/observe.js";
-import { fill, h, icon, loadStyles, openDialog, uniqueId } from "../ui/dom.js";
+import { fill, h, icon, openDialog, uniqueId } from "../ui/dom.js";
 import { follow, live } from "../ui/live.js";
 import { accountPage } from "./account.js";
 import { botsPage } from "./admin/bots.js";
@@ -10,10 +10,10 @@ import { peoplePage } from "./admin/people.js";
 import { storagePage } from "./admin/storage.js";
 import { formUse } from "./controls.js";
 import { devicesPage } from "./devices.js";
-import { notificationsPage, roomDialog } from "./notifications.js";
-import { quietPage } from "./quiet.js";
+import { notificationsPage, roomDialog } from "./notifications/index.js";
+import { quietPage } from "./notifications/quiet.js";
+import { recentPage, whyDialog } from "./notifications/why.js";
 import { t } from "./strings.js";
-import { recentPage, whyDialog } from "./why.js";
 
 /**
  * @typedef {object} Context
@@ -46,9 +46,7 @@ const PAGES = [
   { name: t("storage"), mark: "image", draw: storagePage, admin: true },
 ];
 
-export const styles = Promise.all(
-  ["settings.css", "controls.css"].map((name) => loadStyles(new URL(name, import.meta.url))),
-);
+export { styles } from "./styles.js";
 
 /**
  * @param {Context} ctx

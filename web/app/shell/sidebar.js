@@ -3,6 +3,7 @@
 import { byline, summary } from "../conversation/summary.js";
 import { isolate } from "../i18n/index.js";
 import { path } from "../net/http.js";
+import { mutedMark, silenceNote } from "../push/silence.js";
 import { badgeCount, personAvatar, roomAvatar } from "../rooms/people.js";
 import { pick } from "../state/observe.js";
 import { button, h, icon, iconButton } from "../ui/dom.js";
@@ -73,7 +74,7 @@ export class Sidebar {
       (notice) => departureNote(store, notice),
       (notice) => notice.roomId,
     );
-    return h("div", null, departures);
+    return h("div", null, silenceNote(this.#app.context), departures);
   }
 
   #rooms() {
@@ -139,6 +140,7 @@ function roomLine(app, room) {
     const { unread } = room();
     const count = badgeCount(unread);
     return [
+      mutedMark(room()),
       refusals.length > 0 && h("span", flag, icon(refused ? "alert" : "clock")),
       unread > 0 && h("span", { class: "badge", role: "img", "aria-label": t("unread", { count }) }, count),
     ];

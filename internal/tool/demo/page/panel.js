@@ -3,15 +3,15 @@
 import { locale } from "../../../../web/app/i18n/index.js";
 import { api, root } from "../../../../web/app/net/http.js";
 import { toggle } from "../../../../web/app/settings/controls.js";
-import { LEVELS, levelPicker } from "../../../../web/app/settings/levels.js";
-import { lockScreen } from "../../../../web/app/settings/lockscreen.js";
+import { LEVELS, levelPicker } from "../../../../web/app/settings/notifications/levels.js";
+import { lockScreen } from "../../../../web/app/settings/notifications/lockscreen.js";
 import { button, fill, h, icon, iconButton, report } from "../../../../web/app/ui/dom.js";
 import { go } from "../../../../web/app/ui/history.js";
 import { t } from "./strings.js";
 
 /**
  * @typedef {object} State
- * @property {import("../../../../web/app/settings/levels.js").Level} level
+ * @property {import("../../../../web/app/settings/notifications/levels.js").Level} level
  * @property {import("../../../../web/app/push/payload.js").Note[] | null} notes
  * @property {string} firstRoom
  * @property {boolean} signedOut

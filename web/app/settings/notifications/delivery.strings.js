@@ -1,16 +1,6 @@
-// How notifications reach this device: by Web Push, or through an ntfy topic.
+import { translator } from "../../i18n/index.js";
 
-import { t as common } from "../i18n/common.js";
-import { translator } from "../i18n/index.js";
-import { api } from "../net/http.js";
-import { enablePush, obstacle, unsubscribe } from "../push/subscription.js";
-import { button, field, form, h, icon, openDialog } from "../ui/dom.js";
-import { action, fetched, section } from "./controls.js";
-import { outcomeText } from "./outcome.js";
-
-/** @typedef {import("../push/subscription.js").Device} Device */
-
-const t = translator({
+export const t = translator({
   en: {
     title: "Delivery",
     off: "Push is off. This device hears of messages only while Hagaki is open.",
@@ -35,6 +25,9 @@ const t = translator({
     topic: "Topic address",
     topicHint: "Subscribe to the same topic in the ntfy app. Choose a name that nobody can guess.",
     token: "Access token (optional)",
+    "target-gone": "It stopped because the push service or the ntfy topic no longer knows this device.",
+    "signed-out": "It stopped when this device was signed out, as a change of password does.",
+    moved: "It stopped when another sign-in in this browser took it over.",
   },
   ja: {
     title: "配信",
@@ -60,6 +53,9 @@ const t = translator({
     topic: "トピックのアドレス",
     topicHint: "ntfy アプリで同じトピックを購読してください。推測されにくい名前にしてください。",
     token: "アクセストークン（任意）",
+    "target-gone": "プッシュサービスまたは ntfy トピックがこの端末を受け付けなくなったため、停止しました。",
+    "signed-out": "パスワードの変更などでこの端末がサインアウトされたため、停止しました。",
+    moved: "このブラウザーでの別のサインインに引き継がれたため、停止しました。",
   },
   ru: {
     title: "Доставка",
@@ -85,68 +81,8 @@ const t = translator({
     topic: "Адрес темы",
     topicHint: "Подпишитесь на ту же тему в приложении ntfy. Выберите имя, которое нельзя угадать.",
     token: "Токен доступа (необязательно)",
+    "target-gone": "Они остановились: push-служба или тема ntfy больше не знает это устройство.",
+    "signed-out": "Они остановились, когда сеанс на этом устройстве завершился, например при смене пароля.",
+    moved: "Они остановились, когда перешли к другому сеансу в этом браузере.",
   },
 });
-
-/** @param {string} text */
-function warning(text) {
-  return h("p", { class: "warning" }, icon("alert"), text);
-}
-
-/** @param {import("./index.js").Context} ctx */
-export function delivery(ctx) {
-  const content = fetched(async (redraw) => {
-    /** @type {Device} */
-    const device = await api.get("/device");
-    const { push } = device;
-    const blocked = obstacle();
-    const outcome = h("p", { class: "hint", role: "status" });
-
-    async function enable() {
-      try {
-        if (await enablePush(ctx.me.actorId, device)) await redraw();
-        else outcome.textContent = t(obstacle() ?? "notGranted");
-      } catch (error) {
-        if (!(error instanceof DOMException)) throw error;
-        outcome.textContent = t("noService");
-      }
-    }
-    async function disable() {
-      await api.delete("/device/push");
-      await unsubscribe();
-      await redraw();
-    }
-    async function test() {
-      outcome.textContent = t("sending");
-      const sent = api.post("/device/push/test");
-      outcome.textContent = outcomeText(await sent.finally(() => (outcome.textContent = "")));
-    }
-
-    const choices = push
-      ? [action(t("test"), test), action(t("disable"), disable)]
-      : [!blocked && action(t("enable"), enable, "primary"), button(t("useNtfy"), () => ntfyDialog(redraw))];
-    return [
-      h("p", null, push ? t(push.type, { host: push.host ?? "" }) : t("off")),
-      blocked && push?.type !== "ntfy" && warning(t(blocked)),
-      h("div", { class: "row wrap" }, choices, outcome),
-    ];
-  });
-  return section(t("title"), content);
-}
-
-/** @param {() => Promise<void>} redraw */
-function ntfyDialog(redraw) {
-  const endpoint = h("input", { type: "url", required: true, placeholder: "https://ntfy.example/…" });
-  const token = h("input", { type: "password", autocomplete: "off" });
-  async function save() {
-    await api.put("/device/push", {
-      type: "ntfy",
-      endpoint: endpoint.value,
-      token: token.value.trim() || undefined,
-    });
-    dialog.close();
-    await redraw();
-  }
-  const fields = [field(t("topic"), endpoint, t("topicHint")), field(t("token"), token)];
-  const dialog = openDialog({ title: t("useNtfy") }, form(common("save"), save, warning(t("warning")), fields));
-}

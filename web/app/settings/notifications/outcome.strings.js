@@ -1,8 +1,6 @@
-// What became of a push, in words.
+import { translator } from "../../i18n/index.js";
 
-import { translator } from "../i18n/index.js";
-
-const en = {
+export const en = {
   delivered: "Accepted for delivery.",
   waiting: "Waiting to be sent.",
   failed: "Could not be delivered.",
@@ -25,9 +23,10 @@ const en = {
   rejected: "The push service refused it.",
   "not-allowed": "This server may not reach that address.",
   expired: "It grew too old to send.",
+  said: "It said: “{said}”",
 };
 
-const t = translator({
+export const t = translator({
   en,
   ja: {
     delivered: "配信が受け付けられました。",
@@ -52,6 +51,7 @@ const t = translator({
     rejected: "プッシュサービスに拒否されました。",
     "not-allowed": "このサーバーはそのアドレスへの接続を許可されていません。",
     expired: "送信の期限が過ぎました。",
+    said: "サービスからの説明：「{said}」",
   },
   ru: {
     delivered: "Принято к доставке.",
@@ -76,15 +76,6 @@ const t = translator({
     rejected: "Push-служба его отклонила.",
     "not-allowed": "Серверу запрещено обращаться по этому адресу.",
     expired: "Срок отправки истёк.",
+    said: "Её пояснение: «{said}»",
   },
 });
-
-/** @typedef {keyof typeof en} Word */
-/** @typedef {{status: Word, skip?: Word, failure?: Word, code?: number}} Outcome */
-
-/** @param {Outcome} outcome */
-export function outcomeText({ status, skip, failure, code }) {
-  // A page that was open during an upgrade may be told a cause that it has no words for.
-  const sentences = [status, skip, failure].map((word) => (word && word in en ? t(word) : word));
-  return [...sentences, code && t("code", { code })].filter(Boolean).join(" ");
-}

@@ -1,15 +1,10 @@
 // A drawn lock screen. It shows the payloads it is given and adds nothing to them.
 
-import { locale, translator } from "../i18n/index.js";
-import { fill, h, icon } from "../ui/dom.js";
+import { locale } from "../../i18n/index.js";
+import { fill, h, icon } from "../../ui/dom.js";
+import { t } from "./strings.js";
 
-/** @typedef {import("../push/payload.js").Note} Note */
-
-const t = translator({
-  en: { name: "Lock screen", empty: "No notifications" },
-  ja: { name: "ロック画面", empty: "通知はありません" },
-  ru: { name: "Экран блокировки", empty: "Нет уведомлений" },
-});
+/** @typedef {import("../../push/payload.js").Note} Note */
 
 const hours = new Intl.DateTimeFormat(locale, { timeStyle: "short", hourCycle: "h23" });
 const day = new Intl.DateTimeFormat(locale, { weekday: "long", month: "long", day: "numeric" });
@@ -33,7 +28,7 @@ function card({ title, body, image }) {
 export function lockScreen() {
   const clock = h("div", { class: "lock-clock", "aria-hidden": "true" });
   const notes = h("ul", { class: "lock-notes", "aria-live": "polite" });
-  const element = h("figure", { class: "lock-screen", "aria-label": t("name") }, clock, notes);
+  const element = h("figure", { class: "lock-screen", "aria-label": t("lockScreen") }, clock, notes);
 
   function tick() {
     const now = new Date();
@@ -42,7 +37,7 @@ export function lockScreen() {
 
   /** @param {Note[]} shown newest first */
   function show(shown) {
-    fill(notes, shown.length > 0 ? shown.map(card) : h("li", { class: "lock-empty" }, t("empty")));
+    fill(notes, shown.length > 0 ? shown.map(card) : h("li", { class: "lock-empty" }, t("noNotes")));
   }
 
   tick();
