@@ -1,7 +1,7 @@
 // The buttons of Room details that open another area's screen.
 
 import { button, icon } from "../ui/dom.js";
-import { lazy } from "../ui/lazy.js";
+import { lazy, mount } from "../ui/lazy.js";
 import { t } from "./dialogs.strings.js";
 
 /**
@@ -24,5 +24,9 @@ export function extras(app, { roomId, owner }) {
     owner && button([icon("plus"), t("invite")], invite),
     button([icon("bell"), t("notifications")], notifications),
     button([icon("download"), t("export")], exportRoom),
+    mount(
+      () => import("../programs/hooks.js"),
+      (module) => module.roomHooks(app.session, roomId),
+    ),
   ];
 }

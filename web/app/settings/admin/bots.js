@@ -3,6 +3,7 @@
 import { isolate } from "../../i18n/index.js";
 import { api, path } from "../../net/http.js";
 import { field, form, h } from "../../ui/dom.js";
+import { mount } from "../../ui/lazy.js";
 import { action, confirmed, entries, entry, fetched, hint, reveal, section } from "../controls.js";
 import { renameButton } from "../rename.js";
 import { accounts, changing, describe, standingActions } from "./people.js";
@@ -29,6 +30,11 @@ export function botsPage({ store }) {
       hint(t("aboutBots")),
       form(t("createBot"), create, fields),
       section(t("bots"), entries(lines, t("noBots"))),
+      bots.length > 0 &&
+        mount(
+          () => import("../../programs/webhooks.js"),
+          (module) => module.webhooks(bots),
+        ),
     ];
   });
 }
