@@ -20,7 +20,6 @@ import (
 	"github.com/hagaki/hagaki/internal/tool/lab/report"
 	"github.com/hagaki/hagaki/internal/tool/lab/scenario"
 	"github.com/hagaki/hagaki/internal/tool/lab/virtual"
-	"github.com/hagaki/hagaki/internal/version"
 )
 
 // Options is one run.
@@ -29,6 +28,8 @@ type Options struct {
 	Scenario string
 	Out      string
 	Seed     int64
+	// Pseudonyms keeps the scenario's names, and a trace's text, out of the output.
+	Pseudonyms bool
 	// Results gets the conclusions, and Progress what is going on.
 	Results, Progress io.Writer
 
@@ -39,21 +40,22 @@ type Options struct {
 // Run runs a scenario's experiments and writes their files. A leak, or a
 // control that got away, is an error once the files are written.
 func Run(ctx context.Context, o Options) error {
-	s, err := scenario.Load(o.Scenario)
+	s, m, err := o.load()
 	if err != nil {
 		return err
 	}
-	if err := prepare(o.Out); err != nil {
+	if err := prepare(o.Out, m); err != nil {
 		return fmt.Errorf("cannot write to the folder %q: %w", o.Out, err)
 	}
-	run := report.Run{Seed: o.Seed, Subject: subject(s), Version: version.String()}
+	o.Seed = m.Seed
+	run := report.Run{Seed: o.Seed, Subject: subject(s), Version: m.Version}
 	fmt.Fprintln(o.Progress, run.Subject)
 	if run.Experiments, err = o.experiments(ctx, s); ctx.Err() != nil {
 		return errors.New("interrupted, so nothing was written")
 	} else if err != nil {
 		return err
 	}
-	if err := run.Write(o.Out); err != nil {
+	if err := errors.Join(run.Write(o.Out), m.write(o.Out)); err != nil {
 		return err
 	}
 	for _, e := range run.Experiments {
@@ -67,7 +69,14 @@ func Run(ctx context.Context, o Options) error {
 }
 
 // prepare finds out before the run whether its files can be written.
-func prepare(dir string) error {
+func prepare(dir string, m manifest) error {
+	if trace, err := os.Stat(m.Scenario.Trace.Path); err == nil { // It may well be called messages.csv.
+		for _, name := range virtual.SheetFiles() {
+			if output, err := os.Stat(filepath.Join(dir, name)); err == nil && os.SameFile(trace, output) {
+				return fmt.Errorf("the run's %s would replace the trace: name another folder", name)
+			}
+		}
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -81,12 +90,13 @@ func prepare(dir string) error {
 func subject(s *scenario.Scenario) string {
 	traffic := "generated traffic"
 	if s.Trace != nil {
-		traffic = fmt.Sprintf("a trace of %d messages", len(s.Trace))
+		traffic = fmt.Sprintf("a trace of %d messages", len(s.Trace.Messages))
 	}
-	return fmt.Sprintf("People: %d. Devices: %d. Rooms: %d. Watched: %s of %s.", len(s.People), s.Devices(), len(s.Rooms), finding.Spell(s.Span()), traffic)
+	return strings.TrimSpace(fmt.Sprintf("People: %d. Devices: %d. Rooms: %d. Watched: %s of %s. %s",
+		len(s.People), s.Devices(), len(s.Rooms), finding.Spell(s.Span()), traffic, s.Note))
 }
 
-// experiments runs side by side, since two of them mostly wait.
+// experiments runs side by side, since those with a real server mostly wait.
 func (o Options) experiments(ctx context.Context, s *scenario.Scenario) ([]*finding.Result, error) {
 	names := slices.DeleteFunc(slices.Clone(scenario.Experiments), func(name string) bool { return !slices.Contains(s.Experiments, name) })
 	results, meter := make([]*finding.Result, len(names)), newProgress(o.Progress, names)
@@ -97,13 +107,15 @@ func (o Options) experiments(ctx context.Context, s *scenario.Scenario) ([]*find
 			step := func(steps int) { meter.step(i, steps) }
 			switch name {
 			case "fields":
-				results[i], err = live.Fields(ctx, o.leak, step)
+				results[i], err = live.Fields(ctx, s, o.leak, step)
 			case "size":
 				results[i], err = virtual.Size(ctx, s, o.Seed, step)
 			case "timing":
 				results[i], err = virtual.Timing(ctx, s, o.Seed, step)
 			case "faults":
 				results[i], err = live.Faults(ctx, o.leak, step)
+			case "replay":
+				results[i], err = virtual.Replay(ctx, s, o.Seed, live.Play, step)
 			}
 			if err != nil {
 				return fmt.Errorf("the %s experiment could not run: %w", name, err)

@@ -66,8 +66,9 @@ func TestTheShippedSettingsKeepTheirPromisesAndEveryControlIsCaught(t *testing.T
 	o := options(t, "s.yaml", "{traffic: {days: 1}, worlds: 5, settings: [{name: shipped}]}")
 	require.NoError(t, Run(t.Context(), o))
 
+	usual := []string{"fields", "size", "timing", "faults"}
 	experiments, scores := summary(t, o), map[string]float64{}
-	for _, name := range scenario.Experiments {
+	for _, name := range usual {
 		controls := 0
 		for _, a := range experiments[name] {
 			scores[a.Name] = a.Score
@@ -82,10 +83,12 @@ func TestTheShippedSettingsKeepTheirPromisesAndEveryControlIsCaught(t *testing.T
 		}
 		assert.Positive(t, controls, name)
 	}
-	// Of 26 markers in three messages, preview shows 3 names, rooms, room IDs and texts, and 2 photos.
-	assert.InDelta(t, 14.0/26, scores["webpush, preview: lock screen"], 1e-4)
-	assert.InDelta(t, 14.0/26, scores["feed, preview: lock screen"], 1e-4)
-	assert.InDelta(t, 12.0/26, scores["ntfy, preview: push service"], 1e-4)
+	// Of 42 markers in five messages, preview shows 5 names, rooms and room IDs, 2 texts, a file's name, a photo and a poster.
+	assert.InDelta(t, 20.0/42, scores["webpush, preview: lock screen"], 1e-4)
+	assert.InDelta(t, 20.0/42, scores["feed, preview: lock screen"], 1e-4)
+	assert.InDelta(t, 18.0/42, scores["ntfy, preview: push service"], 1e-4)
+	assert.Contains(t, scores, "webpush: text, photo, video, voice or file")
+	assert.Contains(t, scores, "ntfy: a file's name")
 	assert.Contains(t, scores, "webpush, content-free: push service")
 	assert.Contains(t, scores, "webpush: text or photo")
 
@@ -107,14 +110,14 @@ func TestTheShippedSettingsKeepTheirPromisesAndEveryControlIsCaught(t *testing.T
 			require.Equal(t, i > 0, known[k], "%s: %v", view, k)
 			known[k], seen[k.Experiment] = true, true
 		}
-		assert.Len(t, seen, len(scenario.Experiments), view)
+		assert.Len(t, seen, len(usual), view)
 	}
 	assert.NotContains(t, output(t, o, "push-service.jsonl"), `"recipient"`)
 }
 
 func TestAPlantedLeakFailsTheRun(t *testing.T) {
 	t.Parallel()
-	o := options(t, "s.yaml", "experiments: [fields, faults]")
+	o := options(t, "s.yaml", "{experiments: [fields, faults], rooms: [{name: r, members: [a, b]}]}")
 	o.leak = func(r *live.Request, m live.Markers) error {
 		r.Header.Set("X-Trace", fmt.Sprintf("%x", m[live.RoomName]))
 		return nil
@@ -124,6 +127,7 @@ func TestAPlantedLeakFailsTheRun(t *testing.T) {
 	require.ErrorContains(t, err, "faults: A level rose under “429 with Retry-After”")
 	page := output(t, o, "report.html")
 	assert.Contains(t, page, "The run failed")
+	assert.NotContains(t, page, "ntfy, ", "fields tries only what the scenario has")
 	assert.NotContains(t, page, "No marker turned up")
 	assert.NotContains(t, page, "No fault raised")
 }
@@ -133,7 +137,8 @@ func TestAnUncaughtControlFailsTheRun(t *testing.T) {
 	o := options(t, "s.yaml", `
 experiments: timing
 rooms: [{name: one, members: [a, b], max-level: none}, {name: two, members: [c, d], max-level: none}]
-traffic: {days: 1}`)
+traffic: {days: 1}
+settings: [{name: shipped}]`)
 	require.ErrorContains(t, Run(t.Context(), o), "“payload names room and sender, watched 1 day” was not caught")
 	assert.NotEmpty(t, summary(t, o)["timing"])
 }
@@ -159,7 +164,7 @@ func TestATraceStandsInAndNamesStayText(t *testing.T) {
 	o := options(t, "s.yaml", fmt.Sprintf("{experiments: [size, timing], traffic: {trace: t.csv}, settings: [{name: %q}]}", markup))
 	trace := "time,room,sender,text\n"
 	for i := range 18 {
-		trace += fmt.Sprintf("2026-01-31 %02d:00,room %d,person %d,\x1b[2Jhello\n", i, i%2, i%6)
+		trace += fmt.Sprintf("2026-01-31 %02d:00,room %d,person %d,=\x1b[2Jhello\n", i, i%2, i%6)
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(o.Scenario), "t.csv"), []byte(trace), 0o600))
 	var terminal bytes.Buffer
@@ -171,9 +176,29 @@ func TestATraceStandsInAndNamesStayText(t *testing.T) {
 	assert.Contains(t, terminal.String(), "a trace of 18 messages")
 	assert.Contains(t, terminal.String(), "timing 100%")
 	assert.Contains(t, output(t, o, "report.html"), "The built-in traffic stood in for")
-	for _, name := range []string{"report.html", "timing.svg", "timing-watch.svg", "ground-truth.jsonl"} {
+	for _, name := range []string{"report.html", "timing.svg", "timing-watch.svg", "timing-roc.svg", "ground-truth.jsonl"} {
 		assert.NotRegexp(t, "<img|\x1b", output(t, o, name), name)
 	}
+	assert.Equal(t, "'=\x1b[2Jhello", sheet(t, o, "messages.csv")[0]["text"])
+}
+
+func TestARealServerRingsWhomTheModelRings(t *testing.T) {
+	t.Parallel()
+	o := options(t, "s.yaml", `
+experiments: replay
+traffic: {trace: t.csv}
+people: [a, b, {name: c, devices: [webpush, {level: none}]}, {name: d, devices: [{cover: no}]}, {name: e, devices: [ntfy]}, {name: f, devices: [feed]}]
+rooms: [{name: one, members: [a, b, {name: c, muted: yes}]}, {name: two, members: [c, d, e, f]}]`)
+	trace := "time,room,sender\n"
+	for i, row := range []string{"one,a", "two,c", "one,b", "two,d", "one,c", "two,f", "one,a", "two,e"} {
+		trace += fmt.Sprintf("2026-01-31 09:%02d,%s\n", i, row)
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(o.Scenario), "t.csv"), []byte(trace), 0o600))
+	var said bytes.Buffer
+	o.Results = &said
+	require.NoError(t, Run(t.Context(), o))
+	// Seven messages make a round of four, and d and e get three each. Only c's to two reaches no covered device.
+	assert.Contains(t, said.String(), "The server rang just the devices that the model rings, in 34 pushes for 8 messages.")
 }
 
 func TestAnInterruptedRunWritesNothing(t *testing.T) {

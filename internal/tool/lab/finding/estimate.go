@@ -10,6 +10,8 @@ import (
 const (
 	z95       = 1.959964
 	resamples = 1000
+	// FewestScores is how many Mean needs.
+	FewestScores = 5
 )
 
 // Estimate is a score from 0 to 1 with its 95% interval.
@@ -24,6 +26,14 @@ func (e Estimate) String() string { return fmt.Sprintf("%.2f, interval %s", e.Sc
 // Interval writes the two ends.
 func (e Estimate) Interval() string { return fmt.Sprintf("%.2f–%.2f", e.Low, e.High) }
 
+// Percent writes a share, or a dash for one that is undefined.
+func Percent(share float64) string {
+	if math.IsNaN(share) {
+		return "–"
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
+}
+
 // Round keeps the four decimals that summary.json has.
 func Round(x float64) float64 { return math.Round(x*1e4) / 1e4 }
 
@@ -36,6 +46,12 @@ func (e Estimate) Cover(other Estimate) Estimate {
 	return estimate(e.Score, min(e.Low, other.Low), max(e.High, other.High))
 }
 
+// Power is about how often another run's interval would clear chance, if e's score is the true one.
+func (e Estimate) Power(chance float64) float64 {
+	spread := max(e.Score-e.Low, 1e-9) / z95
+	return math.Erfc((chance-e.Low)/spread/math.Sqrt2) / 2
+}
+
 // Share is Wilson's interval for a share of n independent trials.
 func Share(share float64, n int) Estimate {
 	if n == 0 {
@@ -46,7 +62,7 @@ func Share(share float64, n int) Estimate {
 	return estimate(share, (centre-reach)/(1+k), (centre+reach)/(1+k))
 }
 
-// Mean is Student's interval for the mean of five or more independent scores.
+// Mean is Student's interval for the mean of independent scores.
 func Mean(scores []float64) Estimate {
 	n := float64(len(scores))
 	var mean, squares float64

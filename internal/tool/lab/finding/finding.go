@@ -25,6 +25,7 @@ type Result struct {
 	Broken []string `json:"-"`
 	Tables []Table  `json:"-"`
 	Charts []Chart  `json:"-"`
+	Sheets []Sheet  `json:"-"`
 	Views  Views    `json:"-"`
 }
 
@@ -81,14 +82,33 @@ const (
 	Alarm  Tone = "alarm"
 )
 
-// Chart plots scores against a duration, on a logarithmic axis.
+// Sheet is a CSV file. Its rows are made as it is written, since they may be millions.
+type Sheet struct {
+	File, Head string
+	Rows       func(Adder)
+}
+
+// Adder adds a row.
+type Adder func(cells ...any)
+
+// Chart plots scores against a logarithmic axis.
 type Chart struct {
 	// File names the chart's own SVG file.
 	File                          string
 	Title, XLabel, YLabel, Legend string
-	Chance                        float64
+	Unit                          Unit
 	Series                        []Series
 }
+
+// Unit is what a chart's X counts.
+type Unit int
+
+// Against a Rate, chance is that rate. Against the others it is a half.
+const (
+	Seconds Unit = iota
+	Count
+	Rate
+)
 
 // Series is one line, from left to right.
 type Series struct {
@@ -96,9 +116,9 @@ type Series struct {
 	Points []Point
 }
 
-// Point is one score.
+// Point is one score. Without a Label it gets no dot.
 type Point struct {
-	X     time.Duration
+	X     float64
 	Label string
 	Estimate
 }

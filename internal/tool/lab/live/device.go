@@ -8,16 +8,18 @@ import (
 	"strings"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/client"
 	"github.com/hagaki/hagaki/internal/tool/lab/scenario"
 	"github.com/hagaki/hagaki/notify/webpush"
 )
 
-// device is one of the reader's.
+// device is a signed-in client with a push target or a feed.
 type device struct {
-	*account
+	*client.Client
 	transport scenario.Transport
 	// chosen is the level that it asks for. Without one, it has the server's default.
-	chosen api.Level
+	chosen    api.Level
+	uncovered bool
 	// control names the flaw that its pushes are given on purpose, which leak adds.
 	control string
 	leak    Leak
@@ -35,8 +37,8 @@ func (d *device) level() api.Level {
 }
 
 // add signs a device in, and makes it listen.
-func (st *stage) add(ctx context.Context, d *device) (err error) {
-	if d.account, err = st.signIn(ctx, st.readerID); err != nil {
+func (st *stage) add(ctx context.Context, username string, d *device) (err error) {
+	if d.Client, err = st.signIn(ctx, username); err != nil {
 		return err
 	}
 	if d.receiver, err = webpush.NewReceiver(); err != nil {
@@ -44,18 +46,20 @@ func (st *stage) add(ctx context.Context, d *device) (err error) {
 	}
 	d.topic, st.devices = fmt.Sprint("device-", len(st.devices)+1), append(st.devices, d)
 	st.service.change(func() { st.service.devices[d.topic] = d })
+	choices := map[string]any{"cover": !d.uncovered}
 	if d.chosen != "" {
-		if err := d.set(ctx, http.MethodPatch, "/device", map[string]any{"level": d.chosen}); err != nil {
-			return err
-		}
+		choices["level"] = d.chosen
+	}
+	if err := d.Call(ctx, http.MethodPatch, "/device", choices, nil); err != nil {
+		return err
 	}
 	if d.transport == scenario.Feed {
 		return st.openFeed(ctx, d)
 	}
 	p256dh, auth := d.receiver.Strings()
-	return d.set(ctx, http.MethodPut, "/device/push", map[string]any{
+	return d.Call(ctx, http.MethodPut, "/device/push", map[string]any{
 		"type": d.transport, "endpoint": st.service.url + "/" + d.topic, "keys": map[string]string{"p256dh": p256dh, "auth": auth},
-	})
+	}, nil)
 }
 
 // openFeed records a device's feed until the server stops. Other devices have none.
@@ -63,7 +67,7 @@ func (st *stage) openFeed(ctx context.Context, d *device) error {
 	if d.transport != scenario.Feed {
 		return nil
 	}
-	feed, err := d.open(ctx, http.MethodGet, "/events", nil)
+	feed, err := d.Stream(ctx, "/events")
 	if err != nil {
 		return err
 	}

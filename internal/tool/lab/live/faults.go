@@ -68,9 +68,9 @@ func Faults(ctx context.Context, planted Leak, step func(steps int)) (*finding.R
 		{transport: scenario.Ntfy, chosen: api.LevelPreview, leak: planted},
 		{transport: scenario.WebPush, control: "a retry forgets the level", leak: previewOnRetry},
 	}
-	err := perform(ctx, func(st *stage) error {
+	err := perform(ctx, nil, func(st *stage) error {
 		for _, d := range devices {
-			if err := st.add(ctx, d); err != nil {
+			if err := st.add(ctx, st.readerID, d); err != nil {
 				return err
 			}
 		}
@@ -165,7 +165,7 @@ func (st *stage) suffer(ctx context.Context, f fault, way *sendersWay) (rooms []
 		}
 	}
 	st.service.change(func() { st.service.answer = f.answer })
-	from, err := client.New(client.Config{Server: serverURL, Token: st.sender.token, Transport: way})
+	from, err := client.New(client.Config{Server: serverURL, Token: st.sender.Token(), Transport: way})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -12,11 +12,9 @@ import (
 	"github.com/hagaki/hagaki/internal/tool/lab/scenario"
 )
 
-const messagesPerRound = 3
-
-// rounds let each party in turn be the strictest. Only the first few reach preview.
+// rounds let each party in turn be the strictest. Only the first two reach preview.
 var rounds = []limits{
-	{}, {}, {}, {sensitive: true},
+	{}, {}, {sensitive: true},
 	{room: api.LevelSender}, {room: api.LevelContentFree}, {room: api.LevelNone},
 	{member: api.LevelSender}, {member: api.LevelContentFree}, {member: api.LevelNone},
 	{server: api.LevelSender}, {server: api.LevelContentFree}, {server: api.LevelNone},
@@ -52,26 +50,35 @@ type survey struct {
 }
 
 // Fields plants markers in every field and looks for them in what leaves the
-// server. A planted Leak is applied to the ordinary devices, to prove that the run then fails.
-func Fields(ctx context.Context, planted Leak, step func(steps int)) (*finding.Result, error) {
+// server, for each transport and level that the scenario's devices have. A planted
+// Leak is applied to the ordinary devices, to prove that the run then fails.
+func Fields(ctx context.Context, of *scenario.Scenario, planted Leak, step func(steps int)) (*finding.Result, error) {
 	s := survey{
 		Result:  &finding.Result{Name: "fields", Question: "Which parts of a message reach the push service, and which the lock screen?"},
 		tallies: map[vantage]*tally{}, plain: map[*device][]byte{},
 	}
 	devices := []*device{
-		{transport: scenario.WebPush, leak: planted},
 		{transport: scenario.WebPush, control: "room and sender IDs in base64", leak: idsInAHeader},
 		{transport: scenario.WebPush, control: "hashed room ID as Topic", leak: hashedTopic},
 		{transport: scenario.WebPush, control: "preview at content-free", leak: fullPreview},
 	}
-	for _, via := range scenario.Transports {
-		for _, level := range scenario.Levels {
-			devices = append(devices, &device{transport: via, chosen: level, leak: planted})
+	transports, levels := map[scenario.Transport]bool{}, map[api.Level]bool{}
+	for _, p := range of.People {
+		for _, d := range p.Devices {
+			transports[d.Transport], levels[d.Level] = true, true
 		}
 	}
-	err := perform(ctx, func(st *stage) error {
+	levels[""] = levels[api.LevelContentFree] // A device that chose nothing must be there too.
+	for _, via := range scenario.Transports {
+		for _, level := range append([]api.Level{""}, scenario.Levels...) {
+			if transports[via] && levels[level] {
+				devices = append(devices, &device{transport: via, chosen: level, leak: planted})
+			}
+		}
+	}
+	err := perform(ctx, nil, func(st *stage) error {
 		for _, d := range devices {
-			if err := st.add(ctx, d); err != nil {
+			if err := st.add(ctx, st.readerID, d); err != nil {
 				return err
 			}
 		}
@@ -98,8 +105,8 @@ func (s *survey) round(ctx context.Context, st *stage, l limits) error {
 	if err != nil {
 		return err
 	}
-	for nth := range messagesPerRound {
-		m, err := st.plant(ctx, st.sender.Client, r, nth)
+	for nth := range kinds {
+		m, err := st.plant(ctx, st.sender, r, nth)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/tool/lab/finding"
@@ -105,18 +106,23 @@ func (s *survey) conclude() {
 	if len(s.Broken) > 0 {
 		verdict = "The levels were not kept"
 	}
-	s.Conclude("%s, in %d pushes. At content-free, which is the default, the push service and the lock screen got %s.", verdict, s.pushes,
-		s.seen(func(v vantage) bool { return v.level == api.LevelContentFree }))
-	s.Conclude("Over all levels, a Web Push service read %s. The server of a plain ntfy topic read %s.",
-		s.seen(func(v vantage) bool { return v.who == pushService && v.via == scenario.WebPush }),
-		s.seen(func(v vantage) bool { return v.who == pushService && v.via == scenario.Ntfy }))
-	s.Conclude("At sender, the lock screen got %s. At preview, it got %s.",
-		s.seen(func(v vantage) bool { return v.who == lockScreen && v.level == api.LevelSender }),
-		s.seen(func(v vantage) bool { return v.who == lockScreen && v.level == api.LevelPreview }))
+	s.Conclude("%s, in %d pushes.", verdict, s.pushes)
+	// Each is said only of what was tried.
+	say := func(format string, matches func(vantage) bool) {
+		if slices.ContainsFunc(slices.Collect(maps.Keys(s.tallies)), func(v vantage) bool { return v.control == "" && matches(v) }) {
+			s.Conclude(format, s.seen(matches))
+		}
+	}
+	say("At content-free, which is the default, the push service and the lock screen got %s.", func(v vantage) bool { return v.level == api.LevelContentFree })
+	s.Conclusions = []string{strings.Join(s.Conclusions, " ")}
+	say("Over all levels, a Web Push service read %s.", func(v vantage) bool { return v.who == pushService && v.via == scenario.WebPush })
+	say("The server of a plain ntfy topic read %s.", func(v vantage) bool { return v.who == pushService && v.via == scenario.Ntfy })
+	say("At sender, the lock screen got %s.", func(v vantage) bool { return v.who == lockScreen && v.level == api.LevelSender })
+	say("At preview, the lock screen got %s.", func(v vantage) bool { return v.who == lockScreen && v.level == api.LevelPreview })
 	s.Score = "The share of planted markers that the observer found, allowed or not. Chance is how often the search found a marker that was never planted."
 	s.Method = []string{
-		fmt.Sprintf("A real server sent %d messages, in three languages and with or without a photo, to a device for each transport and level, and to one that chose no level. The server, the room, the sender and the reader took turns at being the strictest.",
-			len(rounds)*messagesPerRound),
+		fmt.Sprintf("A real server sent %d messages, as text, photo, file, video and voice, to a device for each of the scenario's transports at each of its levels. The server, the room, the sender and the reader took turns at being the strictest.",
+			len(rounds)*len(kinds)),
 		"The push service's view is the whole HTTP request. The lock screen's is the whole payload, of which a system shows only some.",
 		"The search undoes up to three layers of base64, base32, hex, percent and JSON escapes, UTF-16, gzip and zlib, and knows each marker's MD5, SHA-1, SHA-256 and SHA-512. It also checks that a device's content-free payloads are all the same bytes.",
 		"Intervals are Wilson's, and count one trial for each message and device, not for each marker.",

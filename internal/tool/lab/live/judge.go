@@ -24,7 +24,7 @@ func allowed(who observer, via scenario.Transport, level api.Level, field Field)
 		return false
 	case field == SenderName || field == RoomName || field == RoomID:
 		return level.Rank() >= api.LevelSender.Rank()
-	case field == Text || field == Photo && via != scenario.Ntfy:
+	case field == Text || field == FileName || field == Photo && via != scenario.Ntfy:
 		return level == api.LevelPreview
 	}
 	return false

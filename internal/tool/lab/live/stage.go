@@ -1,16 +1,14 @@
-// Package live owns the experiments that run a real server, fields and faults.
+// Package live owns the experiments that run a real server, fields and faults,
+// and plays traffic through one for replay.
 // The server has no hook for them: they are its clients and its push service,
 // on loopback, and read its queue to know when it is done.
 package live
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -21,6 +19,7 @@ import (
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/client"
 	"github.com/hagaki/hagaki/internal/server"
+	"github.com/hagaki/hagaki/notify"
 )
 
 const (
@@ -36,7 +35,7 @@ type stage struct {
 	cfg     server.Config
 	service *service
 	http    *http.Transport
-	// password is both accounts'. It is random, since other users of the machine can reach loopback.
+	// password is every account's. It is random, since other users of the machine can reach loopback.
 	password string
 
 	node *server.Server
@@ -44,14 +43,15 @@ type stage struct {
 	// feeds is the goroutines that read devices' feeds. They end with the node.
 	feeds sync.WaitGroup
 
-	sender  *account
+	sender  *client.Client
 	devices []*device
 	// senderName, senderID and readerID are markers that outlast any one message.
 	senderName, senderID, readerID string
+	planted                        int
 }
 
 // perform sets a stage, runs an experiment on it, and clears it away.
-func perform(ctx context.Context, experiment func(*stage) error) (err error) {
+func perform(ctx context.Context, configure func(*notify.Config), experiment func(*stage) error) (err error) {
 	st := &stage{cfg: server.Defaults(), password: rand.Text(), senderName: newMarker(), senderID: newMarker(), readerID: newMarker()}
 	if st.cfg.Data, err = os.MkdirTemp("", "hagaki-lab-"); err != nil {
 		return err
@@ -62,7 +62,10 @@ func perform(ctx context.Context, experiment func(*stage) error) (err error) {
 	}
 	defer st.service.close()
 	st.cfg.Listen, st.cfg.PublicURL, st.cfg.NoRateLimit = "127.0.0.1:0", publicURL, true
-	st.cfg.Notify.Allow = []string{st.service.url}
+	st.cfg.Notify.Allow, st.cfg.Media.FFmpeg = []string{st.service.url}, "off"
+	if configure != nil {
+		configure(&st.cfg.Notify)
+	}
 	defer func() { err = errors.Join(err, st.halt()) }()
 	if err := st.start(ctx, st.cfg.Notify.MaxLevel); err != nil {
 		return err
@@ -119,51 +122,17 @@ func (st *stage) halt() error {
 // RoundTrip sends to the present server, whatever the request's host.
 func (st *stage) RoundTrip(r *http.Request) (*http.Response, error) { return st.http.RoundTrip(r) }
 
-// account is one signed-in device.
-type account struct {
-	*client.Client
-	stage *stage
-	token string
-}
-
-func (st *stage) signIn(ctx context.Context, username string) (*account, error) {
+func (st *stage) signIn(ctx context.Context, username string) (*client.Client, error) {
 	c, err := client.New(client.Config{Server: serverURL, Transport: st})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		_, err = c.SignIn(ctx, client.Credentials{Username: username, Password: st.password})
 	}
-	session, err := c.SignIn(ctx, client.Credentials{Username: username, Password: st.password})
-	return &account{c, st, session.Token}, err
+	return c, err
 }
 
-// open makes a call that package client does not have.
-func (a *account) open(ctx context.Context, method, path string, body any) (io.ReadCloser, error) {
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
-	req, err := http.NewRequestWithContext(ctx, method, serverURL+"/api/v1"+path, bytes.NewReader(encoded))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Authorization", "Bearer "+a.token)
-	answer, err := a.stage.RoundTrip(req)
-	if err != nil {
-		return nil, err
-	}
-	if answer.StatusCode >= http.StatusMultipleChoices {
-		defer answer.Body.Close()
-		refusal, _ := io.ReadAll(answer.Body) // The status alone will do.
-		return nil, fmt.Errorf("%s %s: %s: %s", method, path, answer.Status, refusal)
-	}
-	return answer.Body, nil
-}
-
-func (a *account) set(ctx context.Context, method, path string, body map[string]any) error {
-	answer, err := a.open(ctx, method, path, body)
-	if err != nil {
-		return err
-	}
-	return answer.Close()
+// set changes one setting.
+func set(ctx context.Context, c *client.Client, method, path, key string, value any) error {
+	return c.Call(ctx, method, path, map[string]any{key: value}, nil)
 }
 
 // count answers a query for one number.

@@ -17,23 +17,38 @@ const (
 	legendTop, legendLine           = 360, 20
 	// letter is a generous width for one column of text.
 	letter = 7
-	// shortest stands in for a wait of nothing, which a logarithmic axis has no place for.
-	shortest = 100 * time.Millisecond
+	// scant stands in for no wait or no pushes, which a logarithmic axis has no place for.
+	scant = 0.1
 	// looks is how many colours chart.svg has. Later lines reuse them, dashed.
 	looks = 7
 )
 
-var ticks = []time.Duration{
-	shortest, time.Second, 10 * time.Second, time.Minute, 10 * time.Minute, time.Hour, 6 * time.Hour,
-	24 * time.Hour, 72 * time.Hour, 14 * 24 * time.Hour, 90 * 24 * time.Hour,
+const hour, day = 3600, 24 * 3600
+
+var ticks = map[finding.Unit][]float64{
+	finding.Seconds: {scant, 1, 10, 60, 600, hour, 6 * hour, day, 3 * day, 14 * day, 90 * day},
+	finding.Count:   {scant, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000},
+	finding.Rate:    {1e-5, 1e-4, 1e-3, 0.01, 0.1, 1},
+}
+
+func tickText(unit finding.Unit, x float64) string {
+	switch unit {
+	case finding.Seconds:
+		return finding.Spell(time.Duration(x * float64(time.Second)))
+	case finding.Rate:
+		return fmt.Sprintf("%.3g%%", 100*x)
+	}
+	return fmt.Sprint(x)
 }
 
 // drawing is a Chart with everything in its place.
 type drawing struct {
 	finding.Chart
-	Height, ChanceY float64
-	XTicks, YTicks  []mark
-	Lines           []line
+	Height float64
+	// Chance is the path of a blind guess.
+	Chance         string
+	XTicks, YTicks []mark
+	Lines          []line
 }
 
 type mark struct {
@@ -51,8 +66,11 @@ type line struct {
 }
 
 func plot(c finding.Chart) drawing {
-	least, most, floor := math.Inf(1), math.Inf(-1), c.Chance-0.05
-	scale := func(d time.Duration) float64 { return math.Log(max(d, shortest).Seconds()) }
+	least, most, floor := math.Inf(1), math.Inf(-1), 0.45
+	scale, chance := func(x float64) float64 { return math.Log(max(x, scant)) }, func(float64) float64 { return 0.5 }
+	if c.Unit == finding.Rate {
+		scale, chance, floor = math.Log, func(x float64) float64 { return min(x, 1) }, 0
+	}
 	for _, s := range c.Series {
 		for _, p := range s.Points {
 			least, most, floor = min(least, scale(p.X)), max(most, scale(p.X)), min(floor, p.Low)
@@ -60,13 +78,18 @@ func plot(c finding.Chart) drawing {
 	}
 	margin := max((most-least)*0.03, 0.1)
 	least, most = least-margin, most+margin
-	x := func(d time.Duration) float64 { return tenth(left + (scale(d)-least)/(most-least)*(right-left)) }
+	x := func(at float64) float64 { return tenth(left + (scale(at)-least)/(most-least)*(right-left)) }
 	y := func(score float64) float64 { return tenth(bottom - (score-floor)/(1-floor)*(bottom-top)) }
 
-	d := drawing{Chart: c, ChanceY: y(c.Chance)}
-	for _, tick := range ticks {
+	d := drawing{Chart: c}
+	const pieces = 40
+	for i := range pieces + 1 {
+		part := float64(i) / pieces
+		d.Chance += fmt.Sprint(" ", tenth(left+part*(right-left)), ",", y(chance(math.Exp(least+part*(most-least)))))
+	}
+	for _, tick := range ticks[c.Unit] {
 		if x(tick) >= left && x(tick) <= right {
-			d.XTicks = append(d.XTicks, mark{X: x(tick), Text: finding.Spell(tick)})
+			d.XTicks = append(d.XTicks, mark{X: x(tick), Text: tickText(c.Unit, tick)})
 		}
 	}
 	for score := math.Ceil(floor * 10); score <= 10; score++ {
@@ -79,7 +102,9 @@ func plot(c finding.Chart) drawing {
 		for _, p := range s.Points {
 			at := func(score float64) string { return fmt.Sprint(x(p.X), ",", y(score)) }
 			path, upper, lower = append(path, at(p.Score)), append(upper, at(p.High)), append([]string{at(p.Low)}, lower...)
-			l.Dots = append(l.Dots, mark{x(p.X), y(p.Score), p.Label + ": " + p.String()})
+			if p.Label != "" {
+				l.Dots = append(l.Dots, mark{x(p.X), y(p.Score), p.Label + ": " + p.String()})
+			}
 		}
 		l.Path, l.Band = strings.Join(path, " "), strings.Join(append(upper, lower...), " ")
 		needs := float64(34 + letter*uniseg.StringWidth(s.Name))

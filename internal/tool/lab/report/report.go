@@ -6,7 +6,6 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"html/template"
 	"io"
 	"os"
@@ -23,7 +22,7 @@ var sources embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"plot":    plot,
-	"percent": func(x float64) string { return fmt.Sprintf("%.1f%%", 100*x) },
+	"percent": finding.Percent,
 }).ParseFS(sources, "*"))
 
 // Run is everything that a run found. Its JSON is summary.json, whose shape is fixed.
@@ -67,6 +66,9 @@ func (r Run) Write(dir string) error {
 		"device.jsonl":       r.view(func(v finding.Views) []finding.Row { return v.Device }),
 	}
 	for _, e := range r.Experiments {
+		for _, sheet := range e.Sheets {
+			files[sheet.File] = func(w io.Writer) error { return writeSheet(w, sheet) }
+		}
 		for _, chart := range e.Charts {
 			files[chart.File] = func(w io.Writer) error { return templates.ExecuteTemplate(w, "chart.svg", plot(chart)) }
 		}

@@ -97,6 +97,49 @@ func oneOf[T ~string](into *T, choices []T) reader {
 	})
 }
 
+// answers are the ways to write yes and no.
+var answers = map[string]bool{
+	"yes": true, "y": true, "true": true, "on": true, "1": true, "x": true,
+	"no": false, "n": false, "false": false, "off": false, "0": false, "": false,
+}
+
+func yesOrNo(into *bool) reader {
+	return scalar(func(key, value string) error {
+		var known bool
+		if *into, known = answers[keyword(value)]; !known {
+			return fmt.Errorf("%s must be yes or no, not %.40q", key, value)
+		}
+		return nil
+	})
+}
+
+// share reads yes, no, or a number from 0 to 1.
+func share(into *float64) reader {
+	return func(key string, n *yaml.Node) error {
+		yes, known := answers[keyword(n.Value)]
+		if !known || n.Value == "" {
+			return number(into, 0, 1)(key+", unless it is yes or no,", n)
+		}
+		if *into = 0; yes {
+			*into = 1
+		}
+		return nil
+	}
+}
+
+// appending reads a list in place of the built-in one.
+func appending[T any](items *[]T, least, most int, each func(*T) reader) reader {
+	return func(key string, n *yaml.Node) error {
+		*items = nil
+		return list(least, most, func(key string, n *yaml.Node) error {
+			var item T
+			err := each(&item)(key, n)
+			*items = append(*items, item)
+			return err
+		})(key, n)
+	}
+}
+
 func number[T int | float64](into *T, least, most T) reader {
 	return scalar(func(key, value string) error {
 		digits, percent := strings.CutSuffix(tidy(value), "%")
@@ -116,13 +159,19 @@ func number[T int | float64](into *T, least, most T) reader {
 
 // units spells units as time.ParseDuration does. A longer spelling comes first.
 var units = strings.NewReplacer(" ", "", "hours", "h", "hour", "h", "minutes", "m", "minute", "m", "mins", "m", "min", "m",
-	"seconds", "s", "second", "s", "secs", "s", "sec", "s")
+	"days", "d", "day", "d", "seconds", "s", "second", "s", "secs", "s", "sec", "s")
 
 func duration(into *time.Duration, least, most time.Duration) reader {
 	return scalar(func(key, value string) (err error) {
-		*into, err = time.ParseDuration(units.Replace(strings.ToLower(tidy(value))))
+		text := units.Replace(strings.ToLower(tidy(value)))
+		*into, err = time.ParseDuration(text)
+		if count, ok := strings.CutSuffix(text, "d"); ok {
+			var days float64
+			days, err = strconv.ParseFloat(count, 64)
+			*into = time.Duration(days * float64(Day))
+		}
 		if err != nil || *into < least || *into > most {
-			return fmt.Errorf("%s must be from %s to %s, with its unit (30s, 5m, 1h), not %.40q", key, flagValue(least), flagValue(most), value)
+			return fmt.Errorf("%s must be from %s to %s, with its unit (30s, 5m, 1h, 2d), not %.40q", key, flagValue(least), flagValue(most), value)
 		}
 		return nil
 	})
@@ -130,5 +179,8 @@ func duration(into *time.Duration, least, most time.Duration) reader {
 
 // flagValue writes a duration as people do on a command line.
 func flagValue(d time.Duration) string {
+	if d >= Day && d%Day == 0 {
+		return fmt.Sprint(int(d/Day), "d")
+	}
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

@@ -3,15 +3,15 @@
 package scenario
 
 import (
+	"cmp"
 	_ "embed"
-	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
+	"math"
 	"strings"
 	"time"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // BuiltIn is the commented scenario that runs when none is named. It also
@@ -20,29 +20,14 @@ import (
 //go:embed builtin.yaml
 var BuiltIn string
 
-// The limits, which docs/lab.md states.
-const (
-	maxScenarioBytes = 1 << 20
-	maxTraceBytes    = 16 << 20
-	maxTraceRows     = 50_000
-	maxTraceSpan     = 366 * Day
-	maxName          = 100
-	maxPeople        = 100
-	maxDevices       = 120
-	maxRooms         = 100
-	maxSettings      = 12
-	maxDays          = 60
-	minWorlds        = 5
-	maxWorlds        = 100
-	maxPushes        = 60_000_000 // over all worlds and settings
-	maxMessages      = 2_000_000  // over all worlds
-)
-
 // Day is the unit of Traffic.Days.
 const Day = 24 * time.Hour
 
-// PracticeWorlds is how many worlds the timing attacker gets before it is scored.
-const PracticeWorlds = 12
+// Never is later than any watch.
+const Never = time.Duration(math.MaxInt64)
+
+// CoverSlot is the server's slot under --push-cover, unless another is given.
+const CoverSlot = 30 * time.Second
 
 // Transport is how a device is reached.
 type Transport string
@@ -59,7 +44,7 @@ var (
 	Transports  = []Transport{WebPush, Ntfy, Feed}
 	Levels      = []api.Level{api.LevelNone, api.LevelContentFree, api.LevelSender, api.LevelPreview}
 	Languages   = []string{"en", "ja", "ru"}
-	Experiments = []string{"fields", "size", "timing", "faults"}
+	Experiments = []string{"fields", "size", "timing", "faults", "replay"}
 )
 
 // Scenario has been checked against the limits.
@@ -68,32 +53,87 @@ type Scenario struct {
 	Rooms       []Room
 	Traffic     Traffic
 	Settings    []Setting
-	Worlds      int
 	Experiments []string
-	// Trace, oldest first, stands in for generated traffic unless it is nil.
-	Trace []Message
+	// Worlds are scored, and the first Logged of them written out in full.
+	Worlds, Logged int
+	// Watch is how long the attacker has watched each time that it is scored, shortest first.
+	Watch []time.Duration
+	// Trace stands in for generated traffic unless it is nil.
+	Trace *World
+
+	Source Source
+	// Note says what was left out to stay within the limits, if anything.
+	Note string
+
+	// places finds people and rooms by name while the scenario is read.
+	places      map[[2]string]int
+	ownSettings bool
 }
 
-// Person writes and reads in one language.
+// Stay is from when until when somebody is there. The zero value is always.
+type Stay struct{ Joins, Leaves time.Duration }
+
+func (s Stay) end() time.Duration { return cmp.Or(s.Leaves, Never) }
+
+// Has reports whether at is within the stay.
+func (s Stay) Has(at time.Duration) bool { return s.Joins <= at && at < s.end() }
+
+// Within returns the part of s that other has too.
+func (s Stay) Within(other Stay) Stay {
+	if s.Joins = max(s.Joins, other.Joins); other.end() < s.end() {
+		s.Leaves = other.Leaves
+	}
+	return s
+}
+
+// Person writes and reads in one language. Outside their Stay they have no devices.
 type Person struct {
 	Name, Language string
 	Devices        []Device
+	Quiet          disclosure.Quiet
+	Stay
 }
 
 // Device is one push target.
 type Device struct {
 	Transport Transport
 	Level     api.Level
+	// Cover says that it takes cover pushes, if its transport and the server do.
+	Cover bool
+}
+
+// Target is a device that a push service rings.
+type Target struct {
+	Device
+	Owner int
+}
+
+// Targets lists all devices but feeds. A place in this list is all that the push service knows of one.
+func (s *Scenario) Targets() (targets []Target) {
+	for owner, p := range s.People {
+		for _, d := range p.Devices {
+			if d.Cover = d.Cover && d.Transport == WebPush; d.Transport != Feed {
+				targets = append(targets, Target{d, owner})
+			}
+		}
+	}
+	return targets
 }
 
 // Room is a group of people.
 type Room struct {
-	Name string
-	// Members are indexes into People.
-	Members  []int
+	Name     string
+	Members  []Member
 	MaxLevel api.Level
 	// Conversations is how many start on an average day.
 	Conversations float64
+}
+
+// Member is a person's place in a room. Its Stay is within the person's own.
+type Member struct {
+	Person int
+	Muted  bool
+	Stay
 }
 
 // Traffic describes generated messages.
@@ -107,13 +147,26 @@ type Traffic struct {
 	// Photos is the share of messages that have one.
 	Photos float64
 
+	// These say where the trace is, and how to read it.
 	trace, dateOrder string
+	columns          []string
+	timeUnit         time.Duration
 }
 
 // Setting is one choice of the notifier's timing flags.
 type Setting struct {
 	Name               string
 	Grace, Delay, Slot time.Duration
+	// Cover is the share of the devices able to take cover pushes that get them. At 0, cover is off.
+	Cover float64
+}
+
+// World is one run of the traffic.
+type World struct {
+	// Clock is the time of day at which the watch starts.
+	Clock time.Duration
+	// Messages are oldest first.
+	Messages []Message
 }
 
 // Message is one message of a world.
@@ -126,42 +179,10 @@ type Message struct {
 	Photo                      bool
 }
 
-// Load reads a YAML scenario, or a trace alone if path ends in .csv or .tsv.
-// The empty path is the built-in scenario.
-func Load(path string) (*Scenario, error) {
-	s := &Scenario{}
-	if err := s.readYAML(BuiltIn); err != nil {
-		return nil, fmt.Errorf("the built-in scenario: %w", err)
-	}
-	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case path == "":
-	case slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, extension):
-		return nil, fmt.Errorf("%q is a workbook: save it as CSV (UTF-8)", path)
-	case extension == ".csv" || extension == ".tsv":
-		s.People, s.Rooms, s.Traffic.trace = nil, nil, path
-	default:
-		if err := readFile(path, maxScenarioBytes, s.readYAML); err != nil {
-			return nil, err
-		}
-		if trace := s.Traffic.trace; trace != "" && !filepath.IsAbs(trace) {
-			s.Traffic.trace = filepath.Join(filepath.Dir(path), trace)
-		}
-	}
-	if s.Traffic.trace != "" {
-		if err := readFile(s.Traffic.trace, maxTraceBytes, s.readTrace); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.checkSize(); err != nil {
-		return nil, fmt.Errorf("%q: %w", path, err)
-	}
-	return s, nil
-}
-
 // Span is how long the push service can watch.
 func (s *Scenario) Span() time.Duration {
 	if s.Trace != nil {
-		return s.Trace[len(s.Trace)-1].At
+		return s.Trace.Messages[len(s.Trace.Messages)-1].At
 	}
 	return time.Duration(s.Traffic.Days) * Day
 }
@@ -174,68 +195,56 @@ func (s *Scenario) Devices() (n int) {
 	return n
 }
 
-func (s *Scenario) checkSize() error {
-	if len(s.Rooms) == 0 {
-		return errors.New("there are people but no rooms: add rooms, or a trace")
+// Pseudonymize replaces every name with a number, and every text of a trace with as many bytes of x.
+func (s *Scenario) Pseudonymize() {
+	for i := range s.People {
+		s.People[i].Name = fmt.Sprint("person ", i+1)
 	}
-	if n := s.Devices(); n > maxDevices {
-		return fmt.Errorf("there are %d devices, and the limit is %d", n, maxDevices)
+	for i := range s.Rooms {
+		s.Rooms[i].Name = fmt.Sprint("room ", i+1)
 	}
-	var messages, pushes float64
-	audience := make([]float64, len(s.Rooms))
-	for i, room := range s.Rooms {
-		for _, member := range room.Members {
-			audience[i] += float64(len(s.People[member].Devices))
+	if s.Trace != nil {
+		for i, m := range s.Trace.Messages {
+			s.Trace.Messages[i].Text = strings.Repeat("x", len(m.Text))
 		}
-		n := room.Conversations * s.Traffic.Messages * float64(s.Traffic.Days)
-		messages, pushes = messages+n, pushes+n*audience[i]
 	}
-	worlds := float64(PracticeWorlds)
-	if s.Trace == nil {
-		worlds += float64(s.Worlds)
-	}
-	messages, pushes = messages*worlds, pushes*worlds
-	for _, m := range s.Trace {
-		pushes += audience[m.Room]
-	}
-	const remedy = "use fewer days, worlds, conversations or settings, or a shorter trace"
-	if messages > maxMessages {
-		return fmt.Errorf("it would make about %.0f messages, and the limit is %d: %s", messages, maxMessages, remedy)
-	}
-	if pushes *= float64(len(s.Settings)); pushes > maxPushes {
-		return fmt.Errorf("it would make about %.0f pushes, and the limit is %d: %s", pushes, maxPushes, remedy)
-	}
-	return nil
 }
 
-// sameName overlooks the slips that would otherwise make two people of one: case, and a final full stop.
-func sameName(a, b string) bool {
-	return strings.EqualFold(strings.TrimRight(a, ".。"), strings.TrimRight(b, ".。"))
+// folded overlooks the slips that would otherwise make two people of one: case, and a final full stop.
+func folded(name string) string {
+	return strings.ToLower(strings.ToUpper(strings.TrimRight(name, ".。")))
 }
 
-func (s *Scenario) person(name string) int {
-	return slices.IndexFunc(s.People, func(p Person) bool { return sameName(p.Name, name) })
+// person and room return an index, or -1.
+func (s *Scenario) person(name string) int { return s.places[[2]string{"person", folded(name)}] - 1 }
+func (s *Scenario) room(name string) int   { return s.places[[2]string{"room", folded(name)}] - 1 }
+
+func (s *Scenario) forgetEverybody() { s.People, s.Rooms, s.places = nil, nil, map[[2]string]int{} }
+
+func newDevice() Device { return Device{WebPush, api.LevelContentFree, true} }
+
+func newPerson(name string) Person {
+	return Person{Name: name, Language: Languages[0], Devices: []Device{newDevice()}}
 }
 
-func (s *Scenario) room(name string) int {
-	return slices.IndexFunc(s.Rooms, func(r Room) bool { return sameName(r.Name, name) })
+func (s *Scenario) newRoom(name string) Room {
+	return Room{Name: name, MaxLevel: api.LevelPreview, Conversations: s.Traffic.Conversations}
 }
 
-func newDevice() Device { return Device{WebPush, api.LevelContentFree} }
-
-// addPerson adds somebody with one new device, and returns their index.
-func (s *Scenario) addPerson(name string) (int, error) {
+func (s *Scenario) addPerson(p Person) (index int, err error) {
 	if len(s.People) == maxPeople {
-		return 0, fmt.Errorf("%q is past the limit of %d people", name, maxPeople)
+		return 0, fmt.Errorf("%q is past the limit of %d people", p.Name, maxPeople)
 	}
-	s.People = append(s.People, Person{name, Languages[0], []Device{newDevice()}})
+	s.People = append(s.People, p)
+	s.places[[2]string{"person", folded(p.Name)}] = len(s.People)
 	return len(s.People) - 1, nil
 }
 
-func (s *Scenario) addRoom(name string) (int, error) {
+func (s *Scenario) addRoom(r Room) (index int, err error) {
 	if len(s.Rooms) == maxRooms {
-		return 0, fmt.Errorf("%q is past the limit of %d rooms", name, maxRooms)
+		return 0, fmt.Errorf("%q is past the limit of %d rooms", r.Name, maxRooms)
 	}
-	s.Rooms = append(s.Rooms, Room{Name: name, MaxLevel: api.LevelPreview, Conversations: s.Traffic.Conversations})
+	s.Rooms = append(s.Rooms, r)
+	s.places[[2]string{"room", folded(r.Name)}] = len(s.Rooms)
 	return len(s.Rooms) - 1, nil
 }

@@ -64,13 +64,13 @@ experiments: timing
 func TestAScenarioMeansTheSameHoweverItIsSavedOrTyped(t *testing.T) {
 	want := &Scenario{
 		People: []Person{
-			{"René", "ru", []Device{{Ntfy, api.LevelContentFree}, {WebPush, api.LevelPreview}}},
-			{"no", "en", []Device{{WebPush, api.LevelContentFree}}},
+			{Name: "René", Language: "ru", Devices: []Device{{Ntfy, api.LevelContentFree, true}, {WebPush, api.LevelPreview, true}}},
+			{Name: "no", Language: "en", Devices: []Device{{WebPush, api.LevelContentFree, true}}},
 		},
-		Rooms:    []Room{{"Café", []int{0, 1}, api.LevelSender, 3}},
+		Rooms:    []Room{{"Café", []Member{{Person: 0}, {Person: 1}}, api.LevelSender, 3}},
 		Traffic:  Traffic{Days: 2, Conversations: 3, Messages: 6, Gap: 90 * time.Second, Photos: 0.25},
-		Settings: []Setting{{"delay 5m + slot 1h", 10 * time.Second, 5 * time.Minute, time.Hour}},
-		Worlds:   5, Experiments: []string{"timing"},
+		Settings: []Setting{{"delay 5m + slot 1h", 10 * time.Second, 5 * time.Minute, time.Hour, 0}},
+		Worlds:   5, Logged: 1, Experiments: []string{"timing"}, Watch: []time.Duration{time.Hour, 6 * time.Hour, Day, 2 * Day}, ownSettings: true,
 	}
 	texts := saves(t, sample)
 	for from, to := range map[string]string{
@@ -82,13 +82,14 @@ func TestAScenarioMeansTheSameHoweverItIsSavedOrTyped(t *testing.T) {
 	for name, text := range texts {
 		got, err := load(t, "s.yaml", text)
 		require.NoError(t, err, name)
+		got.Source = Source{}
 		assert.Equal(t, want, got, name)
 	}
 }
 
 func TestAWrongScenarioIsRefusedWithItsLineAndCause(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{"days:", "dasy:", `line 11: traffic has no key "dasy"; its keys are conversations, date-order, days,`},
+		{"days:", "dasy:", `line 11: traffic has no key "dasy"; its keys are columns, conversations, date-order, days,`},
 		{"days: 2", "days: 2.5", "line 11: days must be a whole number"},
 		{"days: 2", "days: 61", "line 11: days must be a number from 1 to 60"},
 		{"days: 2", "days:", "line 11: days needs one value"},
@@ -109,8 +110,16 @@ func TestAWrongScenarioIsRefusedWithItsLineAndCause(t *testing.T) {
 		{"worlds", "---\nworlds", "line 18: a file holds one scenario"},
 		{"rooms:", "```yaml\nrooms:", "line 1: remove the code fence"},
 		{"René\n", "Ren\xe9\n", "line 6: this is not UTF-8 text"},
-		{"days: 2\n  conversations: 3", "days: 60\n  conversations: 1000", "messages, and the limit is 2000000"},
-		{"[ntfy,", "[" + strings.Repeat("ntfy,", 119), "there are 121 devices, and the limit is 120"},
+		{"days: 2\n  conversations: 3", "days: 60\n  conversations: 1000\n  messages: 20", "messages in one world, and the limit is 1000000"},
+		{"[ntfy,", "[" + strings.Repeat("ntfy,", 3999), "there are 4001 devices, and the limit is 4000"},
+		{"worlds: 5", "watch: [1h, 3 days]", "a watch of 3d is longer than the traffic, which lasts 2d"},
+		{"worlds: 5", "crowd: {people: 9}", "line 18: a crowd makes up its own people"},
+		{"slot: 1h", "cover: some", "line 17: cover, unless it is yes or no, must be a number from 0 to 1"},
+		{"language: ru", "quiet-hours: night", "line 7: quiet-hours must look like 22:00-07:00"},
+		{"language: ru", "quiet-hours: 25:00-07:00", "line 7: A span runs between times such as"},
+		{"no]", "{name: no, joins: 2d, leaves: 1d}]", `line 3: "no" must join before leaving`},
+		{sample, "crowd: {people: 2001}", "people must be a number from 2 to 2000"},
+		{sample, "{crowd: {people: 2000}, settings: [{cover: yes}]}", "pushes in one world, and the limit is 10000000"},
 		{sample, "# nothing\n", "the file is empty"},
 		{sample, "people: [a, b]", "there are people but no rooms"},
 		{sample, "people: &loop [*loop, *loop]", "line 1: a person must be"},
@@ -126,6 +135,7 @@ func TestWhatAScenarioLeavesOutIsBuiltIn(t *testing.T) {
 	require.NoError(t, err)
 	written, err := load(t, "s.yaml", BuiltIn)
 	require.NoError(t, err)
+	written.Source.File = File{}
 	assert.Equal(t, builtIn, written)
 
 	busier, err := load(t, "s.yaml", fmt.Sprint("traffic:\n  conversations: ", 2*builtIn.Traffic.Conversations))
@@ -136,10 +146,26 @@ func TestWhatAScenarioLeavesOutIsBuiltIn(t *testing.T) {
 	}
 }
 
+func TestBuiltInSettingsThatAreTooMuchForACrowdAreLeftOut(t *testing.T) {
+	s, err := load(t, "s.yaml", "crowd: {people: 2000}")
+	require.NoError(t, err)
+	assert.False(t, s.Covers())
+	assert.Contains(t, s.Note, "cover were left out")
+}
+
+func TestPeopleWriteOnlyWhileTheyAreThere(t *testing.T) {
+	s, err := load(t, "s.yaml", "people: [a, {name: b, leaves: 9 days}]\nrooms: [{name: r, members: [a, {name: b, joins: 1.5d}]}]")
+	require.NoError(t, err)
+	written := slices.DeleteFunc(s.Generate(rand.New(rand.NewPCG(1, 1))).Messages, func(m Message) bool { return m.Sender != 1 })
+	assert.Equal(t, Stay{36 * time.Hour, 9 * Day}, s.Rooms[0].Members[1].Stay)
+	assert.GreaterOrEqual(t, written[0].At, 36*time.Hour)
+	assert.Less(t, written[len(written)-1].At, 9*Day)
+}
+
 func TestGeneratedTrafficHasTheRatesThatWereAskedFor(t *testing.T) {
 	s, err := load(t, "s.yaml", "rooms: [{name: r, members: [a, b]}]\ntraffic: {days: 60, conversations: 50, messages: 4, photos: 0.3, gap: 1m}")
 	require.NoError(t, err)
-	messages := s.Generate(rand.New(rand.NewPCG(1, 1)))
+	messages := s.Generate(rand.New(rand.NewPCG(1, 1))).Messages
 	last, photos, pauses := map[int]time.Duration{}, 0, time.Duration(0)
 	for _, m := range messages {
 		if before, ok := last[m.Conversation]; ok {

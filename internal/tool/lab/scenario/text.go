@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -19,9 +20,12 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// readFile hands parse a file's text, and names the file in any error.
-func readFile(path string, limit int64, parse func(text string) error) error {
-	text, err := readText(path, limit)
+// ReadText returns a file's text.
+func ReadText(path string, limit int64) (string, error) { return (&File{Path: path}).text(limit) }
+
+// read hands parse the file's text, and names the file in any error.
+func (f *File) read(limit int64, parse func(text string) error) error {
+	text, err := f.text(limit)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
@@ -29,13 +33,13 @@ func readFile(path string, limit int64, parse func(text string) error) error {
 		err = parse(text)
 	}
 	if err != nil {
-		return fmt.Errorf("%q: %w", path, err)
+		return fmt.Errorf("%q: %w", f.Path, err)
 	}
 	return nil
 }
 
-func readText(path string, limit int64) (string, error) {
-	file, err := os.Open(path)
+func (f *File) text(limit int64) (string, error) {
+	file, err := os.Open(f.Path)
 	if err != nil {
 		return "", err
 	}
@@ -47,6 +51,11 @@ func readText(path string, limit int64) (string, error) {
 	if int64(len(data)) > limit {
 		return "", fmt.Errorf("the file is larger than the limit of %d MiB", limit>>20)
 	}
+	digest := fmt.Sprintf("%x", sha256.Sum256(data))
+	if f.SHA256 != "" && f.SHA256 != digest {
+		return "", fmt.Errorf("the file has changed since the run: its SHA-256 is %s, not %.64q", digest, f.SHA256)
+	}
+	f.SHA256 = digest
 	data, _, err = transform.Bytes(transform.Chain(utf.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if err != nil {
 		return "", atLine(1+bytes.Count(data, []byte("\n")), "this is not UTF-8 text: save the file as UTF-8")

@@ -32,8 +32,8 @@ var (
 	errTime = errors.New("is not a date with a time of day: write it like 2026-01-31 14:05:09, with any zone like +09:00")
 )
 
-// readTimes sets every row's time. Order is the scenario's date-order, or "".
-func readTimes(rows []row, order string) (err error) {
+// readTimes sets every row's time. Order and unit are the scenario's date-order and time-unit, if it has them.
+func readTimes(rows []row, order string, unit time.Duration) (err error) {
 	if order == "" {
 		if order, err = provenOrder(rows); err != nil {
 			return err
@@ -43,7 +43,7 @@ func readTimes(rows []row, order string) (err error) {
 	for i := range rows {
 		r := &rows[i]
 		var zoned bool
-		if r.at, zoned, err = parseTime(yearFirst(r.when, order)); err != nil {
+		if r.at, zoned, err = parseTime(yearFirst(r.when, order), unit); err != nil {
 			return atLine(r.line, "%.40q %w", r.when, err)
 		}
 		if i == 0 {
@@ -105,9 +105,9 @@ func yearFirst(when, order string) string {
 }
 
 // parseTime reads a time without a zone as UTC, since only differences matter.
-func parseTime(when string) (at time.Time, zoned bool, err error) {
+func parseTime(when string, unit time.Duration) (at time.Time, zoned bool, err error) {
 	if plainNumber.MatchString(when) {
-		return parseNumber(when)
+		return parseNumber(when, unit)
 	}
 	parts := dateAndClock.FindStringSubmatch(when)
 	if parts == nil {
@@ -135,16 +135,19 @@ func parseTime(when string) (at time.Time, zoned bool, err error) {
 }
 
 // parseNumber tells three kinds of number apart by ranges that are centuries from overlapping.
-func parseNumber(when string) (at time.Time, zoned bool, err error) {
+// Any other needs a unit.
+func parseNumber(when string, unit time.Duration) (at time.Time, zoned bool, err error) {
 	x, _ := strconv.ParseFloat(strings.Replace(when, ",", ".", 1), 64) // Out of range, it fits no case.
 	switch {
+	case unit > 0 && x*unit.Seconds() < 5e9:
+		return time.Unix(0, int64(math.Round(x*float64(unit)))).UTC(), true, nil
 	case x > 30_000 && x < 80_000: // A spreadsheet's days since 1899-12-30.
 		const unixEpoch = 25569
-		return time.Unix(int64(math.Round((x-unixEpoch)*Day.Seconds())), 0), false, nil
+		return time.Unix(int64(math.Round((x-unixEpoch)*Day.Seconds())), 0).UTC(), false, nil
 	case x > 5e8 && x < 5e9:
-		return time.UnixMilli(int64(math.Round(x * 1000))), true, nil
+		return time.UnixMilli(int64(math.Round(x * 1000))).UTC(), true, nil
 	case x > 5e11 && x < 5e12:
-		return time.UnixMilli(int64(x)), true, nil
+		return time.UnixMilli(int64(x)).UTC(), true, nil
 	}
-	return at, false, errTime
+	return at, false, fmt.Errorf("%w. If times count from the trace's start, run a scenario whose traffic has this trace and time-unit: 1s", errTime)
 }

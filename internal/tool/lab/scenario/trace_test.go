@@ -43,10 +43,34 @@ func TestATraceMeansTheSameHoweverItIsSaved(t *testing.T) {
 	for name, text := range texts {
 		s, err := load(t, "t.CSV", text)
 		require.NoError(t, err, name)
-		assert.Equal(t, traced, s.Trace, name)
+		assert.Equal(t, &World{9*time.Hour + 5*time.Second, traced}, s.Trace, name)
 		assert.Equal(t, "Café", s.Rooms[0].Name, name)
-		assert.Equal(t, []int{0, 1}, s.Rooms[0].Members, name)
+		assert.Equal(t, []Member{{Person: 0}, {Person: 1}}, s.Rooms[0].Members, name)
 	}
+}
+
+func TestTracesOfSenderRecipientAndTime(t *testing.T) {
+	const edges = "1 2 1769868300\n2 1 1769868360\n3 1 1769871900\n"
+	for name, files := range map[string][]string{
+		"an edge list":   {"t.txt", edges},
+		"with comments":  {"out.messages", "% asym positive\n# 3 3\n\n" + strings.ReplaceAll(edges, " ", "\t")},
+		"with no header": {"t.csv", strings.ReplaceAll(edges, " ", ",")},
+		"with a header":  {"t.csv", "Source,Target,Timestamp\n" + strings.ReplaceAll(edges, " ", ",")},
+		"of mail":        {"t.csv", "Date,From,To\n2026-01-31 14:05,1,2\n2026-01-31 14:06,2,1\n2026-01-31 15:05,3,1"},
+		"from zero":      {"s.yaml", "traffic: {trace: t, columns: [time, sender, weight, recipient], time-unit: 1m}", "t", "0 1 9 2\n1 2 9 1\n60  3 9 1"},
+	} {
+		s, err := load(t, files...)
+		require.NoError(t, err, name)
+		assert.Equal(t, []Message{
+			{Language: "en"}, {At: time.Minute, Sender: 1, Language: "en"}, {At: time.Hour, Room: 1, Sender: 2, Conversation: 2, Language: "en"},
+		}, s.Trace.Messages, name)
+		assert.Equal(t, "3 and 1", s.Rooms[1].Name, name)
+		assert.Equal(t, []Member{{Person: 0}, {Person: 2}}, s.Rooms[1].Members, name)
+	}
+	_, err := load(t, "t.txt", "1 2 0\n2 1 60\n")
+	require.ErrorContains(t, err, "time-unit: 1s")
+	_, err = load(t, "t.txt", "% weighted\n1 2 1 1769868300\n")
+	require.ErrorContains(t, err, "line 2: there is no header, and the columns are not just sender, recipient and time")
 }
 
 func TestSpellingsOfOneTime(t *testing.T) {
@@ -57,7 +81,7 @@ func TestSpellingsOfOneTime(t *testing.T) {
 		"Sat, 31 Jan 2026 14:05:00 GMT", "2026年1月31日 14:05", "46053.586806", "46053,586806", "1769868300", "1769868300000",
 	} {
 		rows := []row{{when: when}}
-		require.NoError(t, readTimes(rows, ""), when)
+		require.NoError(t, readTimes(rows, "", 0), when)
 		assert.True(t, want.Equal(rows[0].at), "%s was read as %s", when, rows[0].at)
 	}
 }
@@ -82,7 +106,7 @@ func TestAWrongTraceIsRefusedWithItsLineAndCause(t *testing.T) {
 	const when = "2026-01-31 09:02:00"
 	var crowd strings.Builder
 	for i := range maxPeople {
-		fmt.Fprintf(&crowd, "2026-03-01 10:00,Work,p%03d,x\n", i)
+		fmt.Fprintf(&crowd, "2026-03-01 10:00,Work,p%04d,x\n", i)
 	}
 	for _, c := range []struct{ from, to, want string }{
 		{"sender", "sneder", "line 1: there is no column named sender"},
@@ -93,15 +117,15 @@ func TestAWrongTraceIsRefusedWithItsLineAndCause(t *testing.T) {
 		{when, when + "Z", "line 4: only one of"},
 		{when, "31/01/26 09:02", "line 4: \"31/01/26 09:02\" does not show which number is the year"},
 		{when, "31/01/2026 09:02,r,a,x\n01/31/2026 09:02", `line 5: "01/31/2026 09:02" is month-first, but "31/01/2026 09:02" on line 4 is day-first`},
-		{when, "2062-01-31 09:02", "line 4: \"2062-01-31 09:02\" is more than the limit of 366 days after"},
+		{when, "2062-01-31 09:02", "line 4: \"2062-01-31 09:02\" is more than the limit of 1100 days after"},
 		{"改札の前", "well, no", "line 4: there are more cells than columns"},
 		{"改札の前", `"open`, "line 4: a quote is misplaced or never closed"},
 		{",改札の前", "", "line 4: the row ends before its text column"},
 		{"Work", "", "line 5: the room is empty"},
 		{"Work", "W\x1b[0m", `line 5: the room "W\x1b[0m" has a control character`},
 		{"改札の前", "\x89\xfc\x8eD", "line 4: this is not UTF-8 text"},
-		{trace, trace + crowd.String(), `line 104: "p098" is past the limit of 100 people`},
-		{trace, trace + strings.Repeat("1,r,a,\n", maxTraceRows), "a trace may have at most 50000 messages"},
+		{trace, trace + crowd.String(), `line 2004: "p1998" is past the limit of 2000 people`},
+		{trace, trace + strings.Repeat("1,r,a,\n", maxTraceRows), "a trace may have at most 500000 messages"},
 		{trace, "time,room,sender,text\n", "line 1: there are no messages"},
 		{trace, "", "none of the first 50 lines names the columns"},
 	} {
@@ -114,10 +138,10 @@ func TestATraceMustAgreeWithTheRoomsThatAreListed(t *testing.T) {
 	const listed = "traffic: {trace: t.csv}\nrooms: [{name: café, members: [ana, ben, silent]}, {name: work, members: [%s, ana]}]"
 	s, err := load(t, "s.yaml", fmt.Sprintf(listed, "ben"), "t.csv", trace)
 	require.NoError(t, err)
-	assert.Equal(t, []int{0, 1, 2}, s.Rooms[0].Members)
+	assert.Len(t, s.Rooms[0].Members, 3)
 
 	_, err = load(t, "s.yaml", fmt.Sprintf(listed, "bne"), "t.csv", trace)
-	assert.ErrorContains(t, err, `t.csv": line 5: the scenario's room "Work" has no member "ben"`)
+	assert.ErrorContains(t, err, `t.csv": line 5: the scenario's room "work" has no member "ben"`)
 }
 
 func FuzzReadTrace(f *testing.F) {
@@ -125,6 +149,7 @@ func FuzzReadTrace(f *testing.F) {
 	f.Add("time;room;sender;text\n1/31/2026 2:05 PM +09:00;r;a;x\n1769868300;r;b;y")
 	f.Fuzz(func(t *testing.T, text string) {
 		s := new(Scenario)
+		s.forgetEverybody()
 		if err := s.readTrace(text); err != nil {
 			assert.NotContains(t, err.Error(), "\x1b")
 		} else {

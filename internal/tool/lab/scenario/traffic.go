@@ -25,9 +25,9 @@ var phrases = map[string][]string{
 	},
 }
 
-// Generate makes up one world's traffic, oldest first. The watch starts at a
+// Generate makes up one world. The watch starts at a
 // random time of day, and in the middle of whatever is going on.
-func (s *Scenario) Generate(random *rand.Rand) []Message {
+func (s *Scenario) Generate(random *rand.Rand) World {
 	const runUp = 2 * time.Hour
 	span, clock := time.Duration(s.Traffic.Days)*Day, time.Duration(random.Int64N(int64(Day)))
 	var all []Message
@@ -45,9 +45,9 @@ func (s *Scenario) Generate(random *rand.Rand) []Message {
 			}
 		}
 	}
-	all = slices.DeleteFunc(all, func(m Message) bool { return m.At < 0 || m.At >= span })
+	all = slices.DeleteFunc(all, func(m Message) bool { return m.At < 0 || m.At >= span || m.Sender < 0 })
 	slices.SortStableFunc(all, func(a, b Message) int { return cmp.Compare(a.At, b.At) })
-	return all
+	return World{clock, all}
 }
 
 // wakefulness is 0.05 at four in the morning and 0.95 twelve hours later.
@@ -55,14 +55,18 @@ func wakefulness(sinceMidnight time.Duration) float64 {
 	return 0.5 - 0.45*math.Cos(2*math.Pi*(sinceMidnight.Hours()-4)/24)
 }
 
-// converse appends a conversation that starts like m.
+// converse appends a conversation that starts like m. A turn that falls to somebody who is not there has the sender -1.
 func (s *Scenario) converse(all []Message, m Message, random *rand.Rand) []Message {
 	members := s.Rooms[m.Room].Members
 	for {
-		m.Sender = members[random.IntN(len(members))]
+		writer := members[random.IntN(len(members))]
+		m.Sender = writer.Person
 		m.Language, m.Photo, m.Text = s.People[m.Sender].Language, random.Float64() < s.Traffic.Photos, ""
 		if !m.Photo || random.IntN(2) == 0 {
 			m.Text = sentence(phrases[m.Language], random)
+		}
+		if !writer.Has(m.At) {
+			m.Sender = -1
 		}
 		all = append(all, m)
 		if random.Float64()*s.Traffic.Messages < 1 {

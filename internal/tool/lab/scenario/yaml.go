@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hagaki/hagaki/internal/server"
+	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
 // longestWait is the server's own limit on --push-grace, --push-delay and --push-slot.
@@ -24,28 +27,35 @@ func (s *Scenario) readYAML(text string) error {
 		return err
 	}
 	// Rooms refer to people and to traffic, wherever in the file those are.
-	var people, rooms *yaml.Node
+	var people, rooms, crowd *yaml.Node
 	later := func(into **yaml.Node) reader {
 		return func(_ string, n *yaml.Node) error { *into = n; return nil }
 	}
 	t, usual := &s.Traffic, s.Traffic.Conversations
 	err = mapping(map[string]reader{
-		"people": later(&people), "rooms": later(&rooms),
-		"worlds": number(&s.Worlds, minWorlds, maxWorlds),
+		"people": later(&people), "rooms": later(&rooms), "crowd": later(&crowd),
+		"worlds": number(&s.Worlds, minWorlds, maxWorlds), "logged-worlds": number(&s.Logged, 0, maxWorlds),
+		"watch": appending(&s.Watch, 1, maxWatches, func(d *time.Duration) reader { return duration(d, time.Minute, maxTraceSpan) }),
 		"traffic": mapping(map[string]reader{
 			"days": number(&t.Days, 1, maxDays), "conversations": conversations(&t.Conversations),
 			"messages": number(&t.Messages, 1, 1000), "gap": duration(&t.Gap, time.Second, time.Hour),
 			"photos": number(&t.Photos, 0, 1), "date-order": oneOf(&t.dateOrder, []string{dayFirst, monthFirst}),
-			"trace": scalar(func(_, path string) error { t.trace = path; return nil }),
+			"trace":     scalar(func(_, path string) error { t.trace = path; return nil }),
+			"time-unit": duration(&t.timeUnit, time.Microsecond, Day), "columns": appending(&t.columns, 3, 20, name),
 		}),
-		"settings":    replacing(&s.Settings, list(1, maxSettings, s.readSetting)),
-		"experiments": replacing(&s.Experiments, list(1, len(Experiments), s.readExperiment)),
+		"settings":    appending(&s.Settings, 1, maxSettings, s.setting),
+		"experiments": appending(&s.Experiments, 1, len(Experiments), func(e *string) reader { return oneOf(e, Experiments) }),
 	})("a scenario", root)
 	if err != nil {
 		return err
 	}
-	if people != nil || rooms != nil || t.trace != "" {
-		s.People, s.Rooms = nil, nil
+	if people != nil || rooms != nil || crowd != nil || t.trace != "" {
+		s.forgetEverybody()
+	}
+	if crowd != nil && (people != nil || rooms != nil || t.trace != "") {
+		return atLine(crowd.Line, "a crowd makes up its own people, rooms and traffic: remove it, or people, rooms and trace")
+	} else if crowd != nil {
+		return s.readCrowd(crowd)
 	}
 	for i := range s.Rooms { // The built-in rooms keep their proportions.
 		s.Rooms[i].Conversations *= t.Conversations / usual
@@ -90,21 +100,31 @@ func notYAML(text string, err error) error {
 	return fmt.Errorf("%s (check the indentation, quotes and brackets there)", strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
-// replacing drops the built-in items before read adds its own.
-func replacing[T any](items *[]T, read reader) reader {
-	return func(key string, n *yaml.Node) error {
-		*items = nil
-		return read(key, n)
-	}
-}
-
 func conversations(into *float64) reader { return number(into, 0.01, 1000) }
 
-func (s *Scenario) readExperiment(key string, n *yaml.Node) error {
-	var experiment string
-	err := oneOf(&experiment, Experiments)(key, n)
-	s.Experiments = append(s.Experiments, experiment)
-	return err
+// readCrowd makes up people and rooms, the same ones each time.
+func (s *Scenario) readCrowd(n *yaml.Node) error {
+	people, rooms, size := 100, 0, 5
+	err := mapping(map[string]reader{
+		"people": number(&people, 2, maxPeople), "rooms": number(&rooms, 1, maxPeople), "members": number(&size, 2, maxPeople),
+	})("a crowd", n)
+	if err != nil {
+		return err
+	} else if size > people {
+		return atLine(n.Line, "%d people cannot fill a room of %d members", people, size)
+	}
+	for i := range people {
+		s.People = append(s.People, newPerson(fmt.Sprint("person ", i+1)))
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range cmp.Or(rooms, max(1, 2*people/size)) {
+		room := s.newRoom(fmt.Sprint("room ", i+1))
+		for _, person := range random.Perm(people)[:size] {
+			room.Members = append(room.Members, Member{Person: person})
+		}
+		s.Rooms = append(s.Rooms, room)
+	}
+	return nil
 }
 
 // named reads something that has a name, and may be nothing but its name.
@@ -125,79 +145,120 @@ func named(what string, n *yaml.Node, into *string, taken func(string) int, othe
 	return nil
 }
 
-func (s *Scenario) readPerson(_ string, n *yaml.Node) error {
-	p := Person{Language: Languages[0], Devices: []Device{newDevice()}}
-	err := named("a person", n, &p.Name, s.person, map[string]reader{
-		"language": oneOf(&p.Language, Languages),
-		"devices": replacing(&p.Devices, list(0, maxDevices, func(_ string, n *yaml.Node) error {
-			d := newDevice()
-			read := mapping(map[string]reader{"transport": oneOf(&d.Transport, Transports), "level": oneOf(&d.Level, Levels)})
-			if n.Kind == yaml.ScalarNode {
-				read = oneOf(&d.Transport, Transports)
-			}
-			err := read("a device", n)
-			p.Devices = append(p.Devices, d)
-			return err
-		})),
+// staying is named for somebody who may join and leave.
+func staying(what string, n *yaml.Node, into *string, taken func(string) int, stay *Stay, others map[string]reader) error {
+	others["joins"], others["leaves"] = duration(&stay.Joins, 0, maxTraceSpan), duration(&stay.Leaves, time.Minute, maxTraceSpan)
+	err := named(what, n, into, taken, others)
+	if err == nil && stay.end() <= stay.Joins {
+		return atLine(n.Line, "%q must join before leaving", *into)
+	}
+	return err
+}
+
+var clockRange = regexp.MustCompile(`^(\d\d?:\d\d) ?(?:[-–]|to) ?(\d\d?:\d\d)$`)
+
+func quietHours(into *disclosure.Quiet) reader {
+	return scalar(func(key, value string) (err error) {
+		ends := clockRange.FindStringSubmatch(tidy(value))
+		if ends == nil {
+			return fmt.Errorf("%s must look like 22:00-07:00, not %.40q", key, value)
+		}
+		daily := disclosure.Span{Days: strings.Fields("mon tue wed thu fri sat sun"), From: ends[1], To: ends[2]}
+		*into, err = disclosure.QuietHours{TimeZone: "UTC", Spans: []disclosure.Span{daily}}.Parse()
+		return err
 	})
-	s.People = append(s.People, p)
+}
+
+func device(d *Device) reader {
+	return func(_ string, n *yaml.Node) error {
+		*d = newDevice()
+		transport := oneOf(&d.Transport, Transports)
+		if n.Kind == yaml.ScalarNode {
+			return transport("a device", n)
+		}
+		return mapping(map[string]reader{"transport": transport, "level": oneOf(&d.Level, Levels), "cover": yesOrNo(&d.Cover)})("a device", n)
+	}
+}
+
+func (s *Scenario) readPerson(_ string, n *yaml.Node) error {
+	p := newPerson("")
+	err := staying("a person", n, &p.Name, s.person, &p.Stay, map[string]reader{
+		"language": oneOf(&p.Language, Languages), "quiet-hours": quietHours(&p.Quiet), "devices": appending(&p.Devices, 0, maxDevices, device),
+	})
+	if err == nil {
+		_, err = s.addPerson(p)
+	}
 	return err
 }
 
 // readRoom takes its members for new people, unless people were listed.
 func (s *Scenario) readRoom(n *yaml.Node, listed bool) error {
-	room := Room{MaxLevel: Levels[len(Levels)-1], Conversations: s.Traffic.Conversations}
-	member := scalar(func(_, value string) error {
-		who, err := cleanName("member", value)
-		if err != nil {
-			return err
+	room, seated := s.newRoom(""), map[int]bool{}
+	member := func(m *Member) reader {
+		return func(_ string, n *yaml.Node) error {
+			var who string
+			var err error
+			if n.Kind == yaml.ScalarNode {
+				err = name(&who)("a member", n)
+			} else {
+				err = staying("a member", n, &who, func(string) int { return -1 }, &m.Stay, map[string]reader{"muted": yesOrNo(&m.Muted)})
+			}
+			switch m.Person = s.person(who); {
+			case err != nil:
+				return err
+			case m.Person < 0 && listed:
+				return atLine(n.Line, "%q is not among the people", who)
+			case seated[m.Person]:
+				return atLine(n.Line, "%q is in this room twice", who)
+			case m.Person < 0:
+				if m.Person, err = s.addPerson(newPerson(who)); err != nil {
+					return atLine(n.Line, "%w", err)
+				}
+			}
+			m.Stay, seated[m.Person] = m.Within(s.People[m.Person].Stay), true
+			return nil
 		}
-		i := s.person(who)
-		switch {
-		case i < 0 && listed:
-			return fmt.Errorf("%q is not among the people", who)
-		case i < 0:
-			i, err = s.addPerson(who)
-		case slices.Contains(room.Members, i):
-			return fmt.Errorf("%q is in this room twice", who)
-		}
-		room.Members = append(room.Members, i)
-		return err
-	})
+	}
 	err := named("a room", n, &room.Name, s.room, map[string]reader{
-		"members": list(2, maxPeople, member), "max-level": oneOf(&room.MaxLevel, Levels),
+		"members": appending(&room.Members, 2, maxPeople, member), "max-level": oneOf(&room.MaxLevel, Levels),
 		"conversations": conversations(&room.Conversations),
 	})
 	if err == nil && room.Members == nil {
 		return atLine(n.Line, "the room %q needs members", room.Name)
+	} else if err == nil {
+		_, err = s.addRoom(room)
 	}
-	s.Rooms = append(s.Rooms, room)
 	return err
 }
 
-func (s *Scenario) readSetting(_ string, n *yaml.Node) error {
-	shipped := server.Defaults().Notify
-	setting := Setting{Grace: shipped.Grace, Delay: shipped.Delay, Slot: shipped.Slot}
-	err := mapping(map[string]reader{
-		"name": name(&setting.Name), "grace": duration(&setting.Grace, 0, longestWait),
-		"delay": duration(&setting.Delay, 0, longestWait), "slot": duration(&setting.Slot, 0, longestWait),
-	})("a setting", n)
-	if err != nil {
-		return err
-	}
-	var flags []string
-	describe := func(flag string, value, usual time.Duration) {
-		if value != usual {
-			flags = append(flags, flag+" "+flagValue(value))
+func (s *Scenario) setting(setting *Setting) reader {
+	return func(_ string, n *yaml.Node) error {
+		shipped := server.Defaults().Notify
+		*setting, s.ownSettings = Setting{Grace: shipped.Grace, Delay: shipped.Delay, Slot: shipped.Slot}, true
+		err := mapping(map[string]reader{
+			"name": name(&setting.Name), "grace": duration(&setting.Grace, 0, longestWait), "cover": share(&setting.Cover),
+			"delay": duration(&setting.Delay, 0, longestWait), "slot": duration(&setting.Slot, 0, longestWait),
+		})("a setting", n)
+		if err != nil {
+			return err
 		}
+		var flags []string
+		describe := func(unusual bool, flag string) {
+			if unusual {
+				flags = append(flags, flag)
+			}
+		}
+		describe(setting.Cover == 1, "cover")
+		describe(setting.covers() && setting.Cover < 1, fmt.Sprintf("cover %.4g%%", 100*setting.Cover))
+		describe(setting.Grace != shipped.Grace, "grace "+flagValue(setting.Grace))
+		describe(setting.Delay != shipped.Delay, "delay "+flagValue(setting.Delay))
+		describe(setting.Slot != shipped.Slot, "slot "+flagValue(setting.Slot))
+		if setting.Name = cmp.Or(setting.Name, strings.Join(flags, " + "), "shipped"); setting.covers() {
+			setting.Slot = cmp.Or(setting.Slot, CoverSlot)
+		}
+		if slices.ContainsFunc(s.Settings, func(other Setting) bool { return other.Name == setting.Name }) {
+			return atLine(n.Line, "there is already a setting named %q", setting.Name)
+		}
+		return nil
 	}
-	describe("grace", setting.Grace, shipped.Grace)
-	describe("delay", setting.Delay, shipped.Delay)
-	describe("slot", setting.Slot, shipped.Slot)
-	setting.Name = cmp.Or(setting.Name, strings.Join(flags, " + "), "shipped")
-	if slices.ContainsFunc(s.Settings, func(other Setting) bool { return other.Name == setting.Name }) {
-		return atLine(n.Line, "there is already a setting named %q", setting.Name)
-	}
-	s.Settings = append(s.Settings, setting)
-	return nil
 }

@@ -1,11 +1,13 @@
 package virtual
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/internal/tool/lab/attack"
 	"github.com/hagaki/hagaki/internal/tool/lab/finding"
 	"github.com/hagaki/hagaki/internal/tool/lab/scenario"
 	"github.com/hagaki/hagaki/notify/disclosure"
@@ -21,14 +23,26 @@ var ringing = scenario.Levels[1:]
 // secret is something that the size attacker tries to tell.
 type secret struct {
 	name string
-	// of returns a message's class. Without it, the class is the level.
+	// of returns a message's class. Without it, each message is sent in every class.
 	of func(scenario.Message) string
+	// guises, if any, are the classes: what is sent in the message's place. Otherwise the levels are.
+	guises []disclosure.Content
+}
+
+func attached(kind, name string) disclosure.Content {
+	return disclosure.Content{Attachments: []disclosure.Attachment{{Ref: id(kind, 1), Kind: kind, Name: name}}}
 }
 
 var secrets = []secret{
-	{"text or photo", func(m scenario.Message) string { return fmt.Sprint(m.Photo) }},
-	{"language", func(m scenario.Message) string { return m.Language }},
-	{"level", nil},
+	{name: "text or photo", of: func(m scenario.Message) string { return fmt.Sprint(m.Photo) }},
+	{name: "language", of: func(m scenario.Message) string { return m.Language }},
+	{name: "level"},
+	{name: "text, photo, video, voice or file", guises: []disclosure.Content{
+		{Text: "See you there."}, attached(api.KindImage, ""), attached(api.KindVideo, ""), attached(api.KindAudio, ""), attached(api.KindFile, "Minutes of the annual meeting, 2026.pdf"),
+	}},
+	{name: "a file's name", guises: []disclosure.Content{
+		attached(api.KindFile, "a.pdf"), attached(api.KindFile, "Заявление о расторжении брака, второй черновик.docx"),
+	}},
 }
 
 // carrier is a way to send a notification. One with a flaw is a control.
@@ -100,8 +114,12 @@ func Size(ctx context.Context, s *scenario.Scenario, seed int64, step func(steps
 func halves(s *scenario.Scenario, seed int64) (both [2][]scenario.Message) {
 	// A room that never falls silent would be one conversation, with nothing to hold out.
 	const longest = 20
+	var traced []scenario.Message
+	if s.Trace != nil {
+		traced = s.Trace.Messages
+	}
 	length, number := map[int]int{}, map[[2]int]int{}
-	for _, m := range s.Trace {
+	for _, m := range traced {
 		stretch := [2]int{m.Conversation, length[m.Conversation] / longest}
 		if _, known := number[stretch]; !known {
 			number[stretch] = len(number)
@@ -112,7 +130,7 @@ func halves(s *scenario.Scenario, seed int64) (both [2][]scenario.Message) {
 	}
 	for world := 0; s.Trace == nil && world < s.Worlds && len(both[1]) < 20*mostEach; world++ {
 		for half := range both {
-			for _, m := range s.Generate(stream(seed, "size", world, half)) {
+			for _, m := range s.Generate(stream(seed, "size", world, half)).Messages {
 				m.Conversation = m.Conversation*s.Worlds + world
 				both[half] = append(both[half], m)
 			}
@@ -144,6 +162,9 @@ func (z sizing) choose(target secret) (learn, test [][]scenario.Message) {
 		return nil, nil
 	}
 	each := mostEach
+	if target.guises != nil { // Each is sent many times.
+		each = fewestEach
+	}
 	for _, class := range classes {
 		each = min(each, enough(class))
 	}
@@ -154,26 +175,30 @@ func (z sizing) choose(target secret) (learn, test [][]scenario.Message) {
 }
 
 // send sends every message at every level. An arm's name puts the pushes in the views.
-func (z sizing) send(ctx context.Context, c carrier, target secret, byClass [][]scenario.Message, arm string) (samples []sample, err error) {
+func (z sizing) send(ctx context.Context, c carrier, target secret, byClass [][]scenario.Message, arm string) (samples []attack.Sample, err error) {
 	for class, messages := range byClass {
 		for i, m := range messages {
-			for rung, chosen := range ringing {
-				level := disclosure.Decide(disclosure.Limits{Server: api.LevelPreview, Room: api.LevelPreview, Member: api.LevelPreview, Device: chosen}).Level
-				shown, _ := disclosure.Render(level, content(z.Scenario, m), disclosure.Reader{BaseURL: baseURL, Locale: m.Language})
+			for way := range len(ringing) * max(1, len(target.guises)) {
+				rung, guise := way%len(ringing), way/len(ringing)
+				said, truth := content(z.Scenario, m), class
+				if target.guises != nil {
+					said.Text, said.Attachments, truth = target.guises[guise].Text, target.guises[guise].Attachments, guise
+				} else if target.of == nil {
+					truth = rung
+				}
+				shown, _ := disclosure.Render(ringing[rung], said, disclosure.Reader{BaseURL: baseURL, Locale: m.Language})
 				r, err := z.wire.send(ctx, c.via, shown, epoch)
 				if err == nil && c.flaw != nil {
-					err = c.flaw(z.wire, &r, level, shown)
+					err = c.flaw(z.wire, &r, ringing[rung], shown)
 				}
 				if err == nil && arm != "" {
-					err = z.record(arm, m, level, r)
+					err = z.record(arm, m, said, ringing[rung], r)
 				}
 				if err != nil {
 					return nil, err
 				}
-				s := newSample(r)
-				if s.class, s.message, s.conversation = class, i, m.Conversation; target.of == nil {
-					s.class = rung
-				}
+				s := attack.NewSample(r.header, r.body)
+				s.Class, s.Message, s.Conversation = truth, i, m.Conversation
 				samples = append(samples, s)
 			}
 		}
@@ -181,10 +206,13 @@ func (z sizing) send(ctx context.Context, c carrier, target secret, byClass [][]
 	return samples, ctx.Err()
 }
 
-func (z sizing) record(arm string, m scenario.Message, level api.Level, r request) error {
+func (z sizing) record(arm string, m scenario.Message, said disclosure.Content, level api.Level, r request) error {
 	service, screen, err := z.wire.views(r)
 	truth := messageRow(z.Scenario, m)
-	truth["level"] = level
+	truth["level"], truth["text"], truth["photo"] = level, said.Text, false
+	for _, a := range said.Attachments {
+		truth["kind"], truth["name"], truth["photo"] = a.Kind, a.Name, a.Kind == api.KindImage
+	}
 	z.result.Views.Add(arm, truth, service, screen)
 	return err
 }
@@ -192,7 +220,7 @@ func (z sizing) record(arm string, m scenario.Message, level api.Level, r reques
 func (z sizing) measure(ctx context.Context, c carrier, target secret, learn, test [][]scenario.Message) error {
 	name, classes := c.name+": "+target.name, len(test)
 	if target.of == nil {
-		classes = len(ringing)
+		classes = cmp.Or(len(target.guises), len(ringing))
 	}
 	lessons, err := z.send(ctx, c, target, learn, "")
 	if err != nil {
@@ -202,17 +230,23 @@ func (z sizing) measure(ctx context.Context, c carrier, target secret, learn, te
 	if err != nil {
 		return err
 	}
-	attacker := bestClassifier(lessons, classes)
+	attacker := attack.BestClassifier(lessons, classes)
 	var right, asked []float64
 	place := map[int]int{}
 	for _, s := range heldOut {
-		if _, known := place[s.conversation]; !known {
-			place[s.conversation], right, asked = len(right), append(right, 0), append(asked, 0)
+		if _, known := place[s.Conversation]; !known {
+			place[s.Conversation], right, asked = len(right), append(right, 0), append(asked, 0)
 		}
-		right[place[s.conversation]] += indicator(attacker.guess(s) == s.class)
-		asked[place[s.conversation]]++
+		right[place[s.Conversation]] += indicator(attacker.Guess(s) == s.Class)
+		asked[place[s.Conversation]]++
 	}
-	score := finding.Resample(len(right), stream(z.seed, name), func(times []float64) float64 { return dot(times, right) / dot(times, asked) })
+	score := finding.Resample(len(right), stream(z.seed, name), func(times []float64) float64 {
+		var hits, tries float64
+		for i, n := range times {
+			hits, tries = hits+n*right[i], tries+n*asked[i]
+		}
+		return hits / tries
+	})
 	// Resampling alone gives an interval of no width where every conversation scores alike.
 	score = score.Cover(finding.Share(score.Score, len(heldOut)))
 	z.result.Arms = append(z.result.Arms, finding.Arm{Name: name, Control: c.flaw != nil, Estimate: score, Chance: finding.Round(1 / float64(classes))})
@@ -244,6 +278,7 @@ func describeSize(r *finding.Result, borrowed []string) {
 	r.Score = "The share of held-out pushes that the attacker labels rightly. Classes are of equal size, so chance is one over their number."
 	r.Method = []string{
 		fmt.Sprintf("Up to %d messages of each class are rendered and sent at each of the three levels that ring, to a device in the message's language.", mostEach),
+		fmt.Sprintf("For the kind and for a file's name, %d messages are each sent as every kind, with no caption, or under a short and a long name.", fewestEach),
 		"The attacker sees each request's body length and headers. It learns from one set of conversations, where it also chooses how finely to tell lengths apart, and is scored on another.",
 		"An interval covers both Wilson's and a bootstrap over whole conversations.",
 	}

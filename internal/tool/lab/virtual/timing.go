@@ -2,7 +2,6 @@ package virtual
 
 import (
 	"context"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sort"
@@ -10,55 +9,67 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hagaki/hagaki/internal/tool/lab/attack"
 	"github.com/hagaki/hagaki/internal/tool/lab/finding"
 	"github.com/hagaki/hagaki/internal/tool/lab/scenario"
 	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
-// maxRecorded is how many of an arm's pushes are encrypted and go into the views.
-const maxRecorded = 1000
+// maxAtOnce bounds the worlds that are in memory.
+const maxAtOnce = 4
 
-// watch is what all arms of the timing experiment share, so that they differ only in their settings.
+// watch is what all trials share, so that they differ only in their settings.
 type watch struct {
 	*scenario.Scenario
+	truth
 	seed    int64
-	devices []device
-	pairs   []pair
-	// horizons are how long the attacker has watched each time that it is scored.
+	devices []scenario.Target
+	// horizons are the watches after which some pairs share a room and some do not.
 	horizons []time.Duration
-	// The attacker never sees a scored world before it is scored on it.
-	practice, scored [][]scenario.Message
+	// worlds is how many are scored. The attacker never sees one before that.
+	worlds int
 }
+
+// role is what a trial is for.
+type role string
+
+const (
+	setting role = "setting"
+	// A control must be caught. A weak one shows how small a leak the run can see, and may get away.
+	control     role = "control"
+	weakControl role = "weak control"
+)
 
 // trial is one setting, or one control, under attack.
 type trial struct {
-	name     string
-	notifier notifier
-	control  bool
-	// namesRoom is a control's flaw: the push service can read each push's room.
-	namesRoom bool
+	name string
+	role role
+	notifier
 
-	// These have one entry for each horizon.
-	scores    []finding.Estimate
-	attackers []string
-	// shuffled is the last score again, with the devices' identities shuffled.
-	shuffled []float64
+	// verdicts has one for each horizon. The rest is about the last.
+	verdicts []attack.Verdict
+	attacker attack.Attacker
+	// guesses and covered have one entry for each world.
+	guesses []attack.Guesses
+	covered [][]bool
 	// wait is the mean, and longWait the 95th percentile, of the time from sending to ringing.
 	wait, longWait time.Duration
+	// daily is how many pushes a device gets in a day, on average.
+	daily float64
 }
+
+func (t *trial) end() attack.Verdict { return t.verdicts[len(t.verdicts)-1] }
 
 // Timing measures how well arrival times tell who shares a room.
 func Timing(ctx context.Context, s *scenario.Scenario, seed int64, step func(steps int)) (*finding.Result, error) {
 	r := &finding.Result{Name: "timing", Question: "From arrival times alone, can the push service tell who shares a room?"}
 	w := newWatch(s, seed)
-	sharing := len(slices.DeleteFunc(slices.Clone(w.pairs), func(p pair) bool { return !p.share }))
-	if sharing == 0 || sharing == len(w.pairs) {
-		r.Conclude("Not measured: it takes some pairs of devices that share a room and some that do not, and %d of the %d pairs here do.", sharing, len(w.pairs))
+	if !w.measurable(r) {
 		return r, nil
 	}
 	trials := w.trials()
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxAtOnce))
 	for _, t := range trials {
 		group.Go(func() error {
 			defer step(len(trials))
@@ -69,200 +80,215 @@ func Timing(ctx context.Context, s *scenario.Scenario, seed int64, step func(ste
 		return nil, err
 	}
 	for _, t := range trials {
-		if err := w.record(ctx, t, &r.Views); err != nil {
+		if err := w.sample(ctx, t, &r.Views); err != nil {
 			return nil, err
 		}
 	}
-	w.describe(r, trials, sharing)
+	w.describe(r, trials)
+	r.Sheets = w.sheets(trials)
 	return r, nil
 }
 
 func newWatch(s *scenario.Scenario, seed int64) *watch {
-	w := &watch{Scenario: s, seed: seed, devices: watchedDevices(s)}
-	w.pairs = pairsOf(s, w.devices)
-	// A watch of a trace goes on until its last message has rung.
-	span := s.Span()
+	w := &watch{Scenario: s, seed: seed, devices: s.Targets(), worlds: s.Worlds}
 	if s.Trace != nil {
-		span = span.Truncate(time.Hour) + time.Hour
+		w.worlds = 1
 	}
-	for _, h := range []time.Duration{time.Hour, 6 * time.Hour, scenario.Day, 3 * scenario.Day} {
-		if h+h/2 < span {
-			w.horizons = append(w.horizons, h)
-		}
-	}
-	w.horizons = append(w.horizons, span)
-	for i := range scenario.PracticeWorlds {
-		w.practice = append(w.practice, s.Generate(stream(seed, "practice", i)))
-	}
-	if s.Trace != nil {
-		w.scored = [][]scenario.Message{s.Trace}
-		return w
-	}
-	for i := range s.Worlds {
-		w.scored = append(w.scored, s.Generate(stream(seed, "scored", i)))
-	}
+	w.truth = newTruth(s, w.devices, slices.Max(s.Watch), stream(seed, "pairs"))
+	w.horizons = slices.DeleteFunc(slices.Clone(s.Watch), func(h time.Duration) bool {
+		return !slices.ContainsFunc(w.scored, func(p pair) bool { return p.since < h })
+	})
 	return w
 }
 
+func (w *watch) measurable(r *finding.Result) bool {
+	if w.sharing == 0 || w.strangers == 0 {
+		r.Conclude("Not measured: it takes some pairs of devices that share a room and some that do not, and %d of the %d pairs here do.", w.sharing, w.sharing+w.strangers)
+	}
+	return r.Conclusions == nil
+}
+
+func (w *watch) under(s scenario.Setting, f flaws) notifier {
+	return notifier{w.Scenario, w.devices, disclosure.Schedule{Grace: s.Grace, Delay: s.Delay, Slot: s.Slot, Cover: s.Cover > 0}, s.Cover, f}
+}
+
+var fullCover = scenario.Setting{Slot: scenario.CoverSlot, Cover: 1}
+
+// flawedCovers are the ways to get cover wrong that the attacker must be able to see.
+var flawedCovers = []struct {
+	name string
+	role role
+	flaws
+}{
+	{"cover skips the sender", control, flaws{skipsSender: true}},
+	{"cover follows the real pushes", control, flaws{realFirst: 1}},
+	{"real pushes take 0.3 ms longer", control, flaws{slowReal: sending}},
+	{"weak leak: cover follows the real pushes in 1 slot of 100", weakControl, flaws{realFirst: 0.01}},
+}
+
 func (w *watch) trials() (trials []*trial) {
-	under := func(s disclosure.Schedule) notifier {
-		return notifier{Scenario: w.Scenario, devices: w.devices, schedule: s}
+	add := func(name string, r role, n notifier) {
+		// One short trace can be too little to catch a flaw of timing by, through no fault of the attacker.
+		if w.Trace != nil && r == control && !n.namesRoom {
+			r, name = weakControl, "weak leak: "+name
+		}
+		trials = append(trials, &trial{name: name, role: r, notifier: n})
 	}
 	for _, s := range w.Settings {
-		trials = append(trials, &trial{name: s.Name, notifier: under(disclosure.Schedule{Grace: s.Grace, Delay: s.Delay, Slot: s.Slot})})
+		add(s.Name, setting, w.under(s, flaws{}))
 	}
-	trials = append(trials, &trial{name: "payload names room and sender", notifier: under(disclosure.Schedule{}), control: true, namesRoom: true})
-	// One short trace can be too little to catch this flaw by, through no fault of the attacker.
+	add("payload names room and sender", control, w.under(scenario.Setting{}, flaws{namesRoom: true}))
 	if w.Trace == nil {
-		flawed := under(disclosure.Schedule{Delay: 5 * time.Minute})
-		flawed.oneDraw = true
-		trials = append(trials, &trial{name: "one delay for all of a message's devices", notifier: flawed, control: true})
+		add("one delay for all of a message's devices", control, w.under(scenario.Setting{Delay: 5 * time.Minute}, flaws{oneDraw: true}))
+	}
+	if !w.Covers() {
+		return trials
+	}
+	// A device without cover would give the rooms away by itself, and the flaw would seem caught.
+	everybody := slices.Clone(w.devices)
+	for i := range everybody {
+		everybody[i].Cover = true
+	}
+	for _, flawed := range flawedCovers {
+		n := w.under(fullCover, flawed.flaws)
+		n.devices = everybody
+		add(flawed.name, flawed.role, n)
 	}
 	return trials
 }
 
-// delays returns the random numbers for one world under one trial.
-func (w *watch) delays(t *trial, kind string, world int) *rand.Rand {
-	return stream(w.seed, "delays", t.notifier.schedule, kind, world)
+// world is made again whenever it is needed, since all of them would not fit in memory.
+func (w *watch) world(use string, i int) scenario.World {
+	if w.Trace != nil && use == "scored" {
+		return *w.Trace
+	}
+	return w.Generate(stream(w.seed, use, i))
 }
 
-// observe returns what the push service can make of a world at each horizon.
-func (w *watch) observe(t *trial, messages []scenario.Message, deliveries []delivery) (byHorizon [][]clue) {
-	var arrivals []arrival
-	for _, p := range t.notifier.fold(deliveries) {
-		arrivals = append(arrivals, arrival{p[0].at, p[0].device})
+func (w *watch) play(n notifier, use string, i int) log {
+	return n.run(w.world(use, i), stream(w.seed, "pushes", n.schedule, n.cover, n.flaws, use, i))
+}
+
+// until returns what has arrived by the end of a watch.
+func (l log) until(horizon time.Duration) []attack.Arrival {
+	return l.arrivals[:sort.Search(len(l.arrivals), func(i int) bool { return l.arrivals[i].At > horizon })]
+}
+
+// observe returns what the push service can make of a world after a watch.
+func (w *watch) observe(n notifier, l log, horizon time.Duration) attack.Clues {
+	if !n.namesRoom {
+		return w.asked.Gather(attack.Sight{Arrivals: l.until(horizon), Watched: horizon, Schedule: n.schedule, Covered: l.covered})
 	}
-	for _, horizon := range w.horizons {
-		seen := arrivals[:sort.Search(len(arrivals), func(i int) bool { return arrivals[i].at > horizon })]
-		if t.namesRoom {
-			byHorizon = append(byHorizon, []clue{w.namedRooms(messages, deliveries, horizon)})
-		} else {
-			byHorizon = append(byHorizon, gatherClues(seen, len(w.devices), horizon, windows(t.notifier.schedule)))
+	told, rooms := map[[2]int]bool{}, make([][]int, len(w.devices))
+	for _, d := range l.rung {
+		if key := [2]int{int(d.device), l.Messages[d.message].Room}; d.at <= horizon && !told[key] {
+			told[key], rooms[d.device] = true, append(rooms[d.device], key[1])
 		}
 	}
-	return byHorizon
+	return w.asked.Told("the room in the payload", func(a, b int) float64 {
+		return indicator(slices.ContainsFunc(rooms[a], func(room int) bool { return told[[2]int{b, room}] }))
+	})
 }
 
-// namedRooms marks the devices that were told the same room's ID.
-func (w *watch) namedRooms(messages []scenario.Message, deliveries []delivery, horizon time.Duration) clue {
-	told := make([][]float64, len(w.devices))
-	for i := range told {
-		told[i] = make([]float64, len(w.Rooms))
-	}
-	for _, d := range deliveries {
-		if d.at <= horizon {
-			told[d.device][messages[d.message].Room] = 1
+// train prepares an attacker for each of horizons.
+func (w *watch) train(ctx context.Context, n notifier, horizons ...time.Duration) (attackers []attack.Attacker, err error) {
+	practice := make([]attack.Practice, len(horizons))
+	for i := 0; i < scenario.PracticeWorlds && ctx.Err() == nil; i++ {
+		l := w.play(n, "practice", i)
+		for h, horizon := range horizons {
+			practice[h].Add(w.observe(n, l, horizon), w.after(horizon))
 		}
 	}
-	return clue{"the room in the payload", newMatrix(len(told)).fill(func(a, b int) float64 { return min(1, dot(told[a], told[b])) })}
+	for _, p := range practice {
+		attackers = append(attackers, p.Best())
+	}
+	return attackers, ctx.Err()
 }
 
-// attack prepares an attacker for each horizon, and scores it.
+// guess sets the truth beside what an attacker makes of a world.
+func (w *watch) guess(at attack.Attacker, n notifier, l log, horizon time.Duration) attack.Guesses {
+	scores, guesses := at.Guess(w.observe(n, l, horizon)), make(attack.Guesses, len(w.scored))
+	for i, p := range w.scored {
+		owners := [2]int32{int32(w.devices[p.A].Owner), int32(w.devices[p.B].Owner)}
+		guesses[i] = attack.Guess{Score: scores[p.asked], Owners: owners, Share: p.since < horizon}
+	}
+	return guesses
+}
+
+// attack trains the attackers of a trial, and scores them.
 func (w *watch) attack(ctx context.Context, t *trial) error {
-	practice := make([][][]clue, len(w.horizons))
-	for i, messages := range w.practice {
+	attackers, err := w.train(ctx, t.notifier, w.horizons...)
+	if err != nil {
+		return err
+	}
+	last := len(w.horizons) - 1
+	guesses := make([][]attack.Guesses, len(w.horizons))
+	for i := range w.worlds {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		for h, clues := range w.observe(t, messages, t.notifier.deliver(messages, w.delays(t, "practice", i))) {
-			practice[h] = append(practice[h], clues)
+		l := w.play(t.notifier, "scored", i)
+		for h, horizon := range w.horizons {
+			guesses[h] = append(guesses[h], w.guess(attackers[h], t.notifier, l, horizon))
 		}
+		mean, long := l.waits()
+		t.wait, t.longWait = t.wait+mean/time.Duration(w.worlds), t.longWait+long/time.Duration(w.worlds)
+		t.daily += float64(len(l.until(w.horizons[last]))) / float64(len(w.devices)*w.worlds) / (w.horizons[last].Hours() / 24)
+		t.covered = append(t.covered, l.covered)
 	}
-	var attackers []attacker
-	for _, worlds := range practice {
-		best := bestAttacker(worlds, w.pairs)
-		attackers, t.attackers = append(attackers, best), append(t.attackers, best.name)
+	for _, worlds := range guesses {
+		verdict, _ := attack.Judge(worlds) // Every horizon has pairs of both kinds.
+		t.verdicts = append(t.verdicts, verdict)
 	}
-
-	rankings := make([][]ranking, len(w.horizons))
-	var waits []time.Duration
-	for i, messages := range w.scored {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		deliveries := t.notifier.deliver(messages, w.delays(t, "scored", i))
-		for _, d := range deliveries {
-			waits = append(waits, d.at-messages[d.message].At)
-		}
-		observed := w.observe(t, messages, deliveries)
-		for h, clues := range observed {
-			rankings[h] = append(rankings[h], attackers[h].rank(clues, w.pairs))
-		}
-		last := len(observed) - 1
-		t.shuffled = append(t.shuffled, w.shuffledScores(attackers[last], observed[last], w.delays(t, "shuffle", i))...)
-	}
-	for _, worlds := range rankings {
-		t.scores = append(t.scores, w.score(worlds))
-	}
-	t.wait, t.longWait = summarize(waits)
+	t.attacker, t.guesses = attackers[last], guesses[last]
 	return nil
 }
 
-// shuffledScores is the chance baseline, measured: the same guesses about the wrong devices.
-func (w *watch) shuffledScores(at attacker, clues []clue, random *rand.Rand) (scores []float64) {
-	for range max(1, 40/len(w.scored)) {
-		other := random.Perm(len(w.devices))
-		blind := attacker{guess: func(clues []clue, a, b int) float64 { return at.guess(clues, other[a], other[b]) }}
-		scores = append(scores, blind.rank(clues, w.pairs).auc(nil))
-	}
-	return scores
-}
-
-// score never treats pairs as independent, since they share devices and
-// conversations. Whole worlds are; a trace is one world, so its people are resampled.
-func (w *watch) score(worlds []ranking) finding.Estimate {
-	if w.Trace != nil {
-		return finding.Resample(len(w.People), stream(w.seed, "people"), func(times []float64) float64 {
-			return worlds[0].auc(func(p pair) float64 { return times[w.devices[p.a].owner] * times[w.devices[p.b].owner] })
-		})
-	}
-	var scores []float64
-	for _, r := range worlds {
-		scores = append(scores, r.auc(nil))
-	}
-	return finding.Mean(scores)
-}
-
-func summarize(waits []time.Duration) (mean, p95 time.Duration) {
-	if len(waits) == 0 {
+func (l log) waits() (mean, p95 time.Duration) {
+	if len(l.rung) == 0 {
 		return 0, 0
 	}
-	for _, wait := range waits {
-		mean += wait / time.Duration(len(waits))
+	waits := make([]time.Duration, len(l.rung))
+	for i, d := range l.rung {
+		waits[i] = l.arrivals[d.push].At - l.Messages[d.message].At
+		mean += waits[i] / time.Duration(len(waits))
 	}
 	slices.Sort(waits)
 	return mean, waits[len(waits)*95/100]
 }
 
-// record renders, encrypts and decrypts the first pushes of the first scored world.
-func (w *watch) record(ctx context.Context, t *trial, views *finding.Views) error {
-	line, err := newWire()
-	if err != nil {
-		return err
+// byKind judges only the pairs that have so many covered devices.
+func (w *watch) byKind(t *trial, kind int) (attack.Verdict, bool) {
+	worlds := make([]attack.Guesses, len(t.guesses))
+	for i, guesses := range t.guesses {
+		for j, g := range guesses {
+			if attack.Kind(w.scored[j].Pair, t.covered[i]) == kind {
+				worlds[i] = append(worlds[i], g)
+			}
+		}
 	}
-	messages := w.scored[0]
-	pushes := t.notifier.fold(t.notifier.deliver(messages, w.delays(t, "scored", 0)))
-	for _, p := range pushes[:min(len(pushes), maxRecorded)] {
-		newest, d := p[len(p)-1], w.devices[p[0].device]
-		m, arrived := messages[newest.message], epoch.Add(newest.at)
-		decision, shown := t.notifier.render(p, messages)
-		sent, err := line.send(ctx, d.Transport, shown, arrived)
-		if err != nil {
-			return err
+	return attack.Judge(worlds)
+}
+
+// exposure is how a room's pairs rank against strangers, over all worlds.
+type exposure struct {
+	pairs int
+	// auc is their mean standing, and found the share that stand above 99% of strangers.
+	auc, found float64
+}
+
+func (w *watch) byRoom(t *trial) []exposure {
+	rooms := make([]exposure, len(w.Rooms))
+	for _, guesses := range t.guesses {
+		for i, standing := range guesses.Standings() {
+			for _, r := range w.scored[i].rooms {
+				rooms[r] = exposure{rooms[r].pairs + 1, rooms[r].auc + standing, rooms[r].found + indicator(standing >= 0.99)}
+			}
 		}
-		service, screen, err := line.views(sent)
-		if err != nil {
-			return err
-		}
-		if t.namesRoom {
-			service["body"] = finding.Row{"room": id("room", m.Room), "sender": id("person", m.Sender)}
-		}
-		truth := messageRow(w.Scenario, m)
-		truth["recipient"], truth["level"], truth["messages"] = w.People[d.owner].Name, decision.Level, len(p)
-		for _, row := range []finding.Row{truth, service, screen} {
-			row["device"], row["time"] = newest.device, arrived
-		}
-		views.Add(t.name, truth, service, screen)
 	}
-	return ctx.Err()
+	for i, r := range rooms {
+		n := float64(r.pairs)
+		rooms[i] = exposure{r.pairs / w.worlds, finding.Round(r.auc / n), finding.Round(r.found / n)}
+	}
+	return rooms
 }

@@ -3,8 +3,10 @@ package virtual
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/hagaki/hagaki/internal/tool/lab/attack"
 	"github.com/hagaki/hagaki/internal/tool/lab/finding"
 	"github.com/hagaki/hagaki/internal/tool/lab/scenario"
 )
@@ -13,41 +15,52 @@ const (
 	coinToss = 0.5
 	// exposed is the score from which the report counts the rooms as found.
 	exposed = 0.9
+	// hidden is how near chance a whole interval must be for the report to count them as hidden.
+	hidden = 0.05
+	// maxListed is how many rooms the report's table has.
+	maxListed = 30
+
+	aucMeaning = "Given one pair of devices that share a room and one that do not, how often the attacker says which is which (AUC). 0.5 is a coin toss."
 )
 
 // describe fills r with the trials' figures, and what follows from them.
-func (w *watch) describe(r *finding.Result, trials []*trial, sharing int) {
-	last := len(w.horizons) - 1
+func (w *watch) describe(r *finding.Result, trials []*trial) {
 	var settings []*trial
-	var shuffled []float64
 	for _, t := range trials {
-		for h, score := range t.scores {
-			if !t.control || h == last {
+		for h, v := range t.verdicts {
+			if t.role == setting || h == len(w.horizons)-1 {
 				r.Arms = append(r.Arms, finding.Arm{
-					Name: t.name + ", watched " + finding.Spell(w.horizons[h]), Control: t.control, Estimate: score, Chance: coinToss,
+					Name: t.name + ", watched " + finding.Spell(w.horizons[h]), Control: t.role == control, Estimate: v.Estimate, Chance: coinToss,
 				})
 			}
 		}
-		if !t.control {
-			settings, shuffled = append(settings, t), append(shuffled, t.shuffled...)
+		if t.role == setting {
+			settings = append(settings, t)
 		}
 	}
 	slices.SortStableFunc(settings, func(a, b *trial) int { return cmp.Compare(a.wait, b.wait) })
 	w.conclude(r, settings)
-	r.Charts, r.Tables = w.charts(settings), w.tables(settings)
+	for _, t := range trials {
+		if t.role == weakControl {
+			r.Conclude("“%s” scores %.3f (%.3f–%.3f). A run like this one catches it with a chance of about %.0f%%.",
+				t.name, t.end().Score, t.end().Low, t.end().High, 100*t.end().Power(coinToss))
+		}
+	}
+	r.Conclude("Waits are means. “Gives the rooms away” means a score of %.1f or more. A better attacker, or a longer watch, may score higher.", exposed)
+	r.Charts, r.Tables = w.charts(settings), []finding.Table{w.watchTable(settings), w.endTable(settings), w.roomTable(settings)}
 
-	scoredOn := fmt.Sprintf("%d other worlds, each a fresh run of the traffic. Intervals are Student's, over whole worlds.", len(w.scored))
+	scoredOn := fmt.Sprintf("%d other worlds, each a fresh run of the traffic. Intervals are Student's, over whole worlds.", w.worlds)
 	if w.Trace != nil {
 		scoredOn = "the trace, from its first message. That is one world, so intervals come from resampling its people, and say nothing of other traffic."
 	}
-	r.Score = "Given one pair of devices that share a room and one that do not, how often the attacker says which is which (AUC). 0.5 is a coin toss."
+	r.Score = aucMeaning
 	r.Method = []string{
-		fmt.Sprintf("The attacker sees when each of %d devices is rung, and knows the delay and the slot. Of the %d pairs with different owners, %d share a room.",
-			len(w.devices), len(w.pairs), sharing),
-		fmt.Sprintf("For each setting and length of watch, it fits a model to %[1]d generated worlds, and on %[1]d more keeps that model or the best single clue. It is scored on %s",
+		fmt.Sprintf("The attacker sees when each of %d devices is rung, with the order and spacing of the pushes. It knows the delay, the slot and which devices are covered.", len(w.devices)),
+		fmt.Sprintf("Of the pairs with different owners, %d share a room and %d do not. Of each kind it is scored on at most %d, drawn at random.", w.sharing, w.strangers, scenario.MaxPairs),
+		fmt.Sprintf("For each setting and length of watch, it fits models to %[1]d generated worlds, and on %[1]d more keeps that of all clues or of the best single one. It is scored on %s",
 			scenario.PracticeWorlds/2, scoredOn),
-		fmt.Sprintf("As a check on chance, the same guesses about shuffled devices score %.2f.", finding.Mean(shuffled).Score),
-		"People are online for two minutes after they write, and have read a room when they next write in it. A push for a message that was read is not sent, and its wait is not counted.",
+		"True-positive rates take one threshold for all worlds. A dash means too few pairs.",
+		"People are online for two minutes after they write, and have read a room when they next write in it. A message that was read does not ring, and its wait is not counted. With cover it still makes all covered devices ring.",
 	}
 }
 
@@ -55,79 +68,148 @@ func (w *watch) describe(r *finding.Result, trials []*trial, sharing int) {
 func (w *watch) conclude(r *finding.Result, settings []*trial) {
 	last := len(w.horizons) - 1
 	span := finding.Spell(w.horizons[last])
+	hides := func(t *trial) bool { return t.end().Low >= coinToss-hidden && t.end().High <= coinToss+hidden }
 	outcome := func(t *trial) string {
-		end := t.scores[last]
-		if found := slices.IndexFunc(t.scores, func(e finding.Estimate) bool { return e.Score >= exposed }); found >= 0 {
-			return fmt.Sprintf("gives the rooms away within %s (%.2f)", finding.Spell(w.horizons[found]), t.scores[found].Score)
-		} else if end.Low <= coinToss {
+		end := t.end().Estimate
+		switch found := slices.IndexFunc(t.verdicts, func(v attack.Verdict) bool { return v.Score >= exposed }); {
+		case found >= 0:
+			return fmt.Sprintf("gives the rooms away within %s (%.2f)", finding.Spell(w.horizons[found]), t.verdicts[found].Score)
+		case hides(t):
+			return fmt.Sprintf("holds the attacker within %.2f of chance after %s (%s)", hidden, span, end)
+		case end.Low <= coinToss:
 			return fmt.Sprintf("cannot be told from chance after %s (%s)", span, end)
-		} else if last > 0 && end.Low > t.scores[last-1].High {
+		case last > 0 && end.Low > t.verdicts[last-1].High:
 			return fmt.Sprintf("only slows the attacker, who is at %.2f after %s and still gaining", end.Score, span)
 		}
 		return fmt.Sprintf("holds the attacker to %.2f after %s, which is above chance", end.Score, span)
 	}
+	cost := func(t *trial) string {
+		return fmt.Sprintf("costs a wait of %s and %.0f pushes a day, and %s", finding.Spell(t.wait), t.daily, outcome(t))
+	}
 	quickest := settings[0]
-	best := slices.MinFunc(settings, func(a, b *trial) int { return cmp.Compare(a.scores[last].Score, b.scores[last].Score) })
+	best := slices.MinFunc(settings, func(a, b *trial) int { return cmp.Compare(a.end().Score, b.end().Score) })
+	if i := slices.IndexFunc(settings, hides); i >= 0 { // Among those at chance, the lowest score is luck.
+		best = settings[i]
+	}
 	answer := "Yes."
-	if quickest.scores[last].Low <= coinToss {
+	if quickest.end().Low <= coinToss || hides(quickest) {
 		answer = "Not in this run."
 	}
 	headline := fmt.Sprintf("%s The quickest setting, “%s”, %s.", answer, quickest.name, outcome(quickest))
 	if best != quickest {
-		headline += fmt.Sprintf(" The best, “%s”, makes people wait %s and %s.", best.name, finding.Spell(best.wait), outcome(best))
+		headline += fmt.Sprintf(" The best, “%s”, %s.", best.name, cost(best))
 	} else if len(settings) > 1 {
 		headline += " No slower setting does better in the end."
 	}
 	r.Conclude("%s", headline)
 	for _, t := range settings {
 		if t != quickest && t != best {
-			r.Conclude("“%s” makes people wait %s and %s.", t.name, finding.Spell(t.wait), outcome(t))
+			r.Conclude("“%s” %s.", t.name, cost(t))
 		}
 	}
-	r.Conclude("Waits are means. “Gives the rooms away” means a score of %.1f or more. A better attacker, or a longer watch, may score higher.", exposed)
 }
 
 func (w *watch) charts(settings []*trial) []finding.Chart {
 	const success = "Attacker's success (AUC)"
-	byWait := finding.Chart{
-		File: "timing.svg", Title: "What delay buys", XLabel: "Mean wait for a notification", YLabel: success, Legend: "Watched for", Chance: coinToss,
-	}
-	byWatch := finding.Chart{
-		File: "timing-watch.svg", Title: "What patience buys", XLabel: "Time watched", YLabel: success, Legend: "Setting", Chance: coinToss,
-	}
+	after := "Setting, watched for " + finding.Spell(w.horizons[len(w.horizons)-1])
+	byWatch := finding.Chart{File: "timing-watch.svg", Title: "What patience buys", XLabel: "Time watched", YLabel: success, Legend: "Setting"}
+	roc := finding.Chart{File: "timing-roc.svg", Title: "Pairs found (ROC)", XLabel: "False-positive rate", YLabel: "True-positive rate", Legend: after, Unit: finding.Rate}
 	for _, t := range settings {
-		byWatch.Series = append(byWatch.Series, finding.Series{Name: t.name})
-	}
-	for h, horizon := range w.horizons {
-		line := finding.Series{Name: finding.Spell(horizon)}
-		for i, t := range settings {
-			label := t.name + ", watched " + line.Name
-			line.Points = append(line.Points, finding.Point{X: t.wait, Label: label, Estimate: t.scores[h]})
-			byWatch.Series[i].Points = append(byWatch.Series[i].Points, finding.Point{X: horizon, Label: label, Estimate: t.scores[h]})
+		line := finding.Series{Name: t.name}
+		for h, horizon := range w.horizons {
+			line.Points = append(line.Points, finding.Point{X: horizon.Seconds(), Label: t.name + ", watched " + finding.Spell(horizon), Estimate: t.verdicts[h].Estimate})
 		}
-		byWait.Series = append(byWait.Series, line)
+		byWatch.Series, roc.Series = append(byWatch.Series, line), append(roc.Series, finding.Series{Name: t.name, Points: t.end().Curve()})
 	}
-	return []finding.Chart{byWait, byWatch}
+	// Settings with the same share of cover are one line.
+	against := func(cost func(*trial) float64) (lines []finding.Series) {
+		sorted := slices.SortedStableFunc(slices.Values(settings), func(a, b *trial) int {
+			return cmp.Or(cmp.Compare(a.cover, b.cover), cmp.Compare(cost(a), cost(b)))
+		})
+		for i, t := range sorted {
+			if i == 0 || t.cover != sorted[i-1].cover {
+				name := map[float64]string{0: "no cover", 1: "cover"}[t.cover]
+				lines = append(lines, finding.Series{Name: cmp.Or(name, fmt.Sprintf("cover %.4g%%", 100*t.cover))})
+			}
+			line := &lines[len(lines)-1]
+			line.Points = append(line.Points, finding.Point{X: cost(t), Label: t.name, Estimate: t.end().Estimate})
+		}
+		return lines
+	}
+	return []finding.Chart{
+		{
+			File: "timing.svg", Title: "Leak against wait", XLabel: "Mean wait for a notification", YLabel: success, Legend: after,
+			Series: against(func(t *trial) float64 { return t.wait.Seconds() }),
+		},
+		{
+			File: "timing-pushes.svg", Title: "Leak against pushes", XLabel: "Pushes a day for each device", YLabel: success, Legend: after,
+			Unit: finding.Count, Series: against(func(t *trial) float64 { return t.daily }),
+		},
+		byWatch, roc,
+	}
 }
 
-func (w *watch) tables(settings []*trial) []finding.Table {
-	table := finding.Table{Caption: "The attacker's score by setting and time watched, with its 95% interval", Head: []string{"Setting", "Mean wait"}}
+func scoreCell(e finding.Estimate) finding.Cell {
+	cell := finding.Cell{Text: fmt.Sprintf("%.2f", e.Score), Note: e.Interval()}
+	if e.Score >= exposed {
+		cell.Tone = finding.Notice
+	}
+	return cell
+}
+
+func (w *watch) watchTable(settings []*trial) finding.Table {
+	table := finding.Table{Caption: "The attacker's score by setting and time watched, with its 95% interval", Head: []string{"Setting", "Mean wait", "Pushes a day"}}
 	for _, horizon := range w.horizons {
 		table.Head = append(table.Head, finding.Spell(horizon))
 	}
 	for _, t := range settings {
-		row := []finding.Cell{
-			{Text: t.name, Note: "best at the end: " + t.attackers[len(t.attackers)-1]},
-			{Text: finding.Spell(t.wait), Note: "95% within " + finding.Spell(t.longWait)},
+		row := []finding.Cell{{Text: t.name}, {Text: finding.Spell(t.wait), Note: "95% within " + finding.Spell(t.longWait)}, {Text: fmt.Sprintf("%.0f", t.daily)}}
+		for _, v := range t.verdicts {
+			row = append(row, scoreCell(v.Estimate))
 		}
-		for _, score := range t.scores {
-			cell := finding.Cell{Text: fmt.Sprintf("%.2f", score.Score), Note: score.Interval()}
-			if score.Score >= exposed {
-				cell.Tone = finding.Notice
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func (w *watch) endTable(settings []*trial) finding.Table {
+	table := finding.Table{
+		Caption: "At the end: the share of room-mates found at a false-positive rate, and the score among each kind of pair",
+		Head:    append([]string{"Setting", "Found at 1%", "Found at 0.1%"}, attack.Kinds[:]...),
+	}
+	for _, t := range settings {
+		row := []finding.Cell{{Text: t.name}, {Text: finding.Percent(t.end().Finds(0.01))}, {Text: finding.Percent(t.end().Finds(0.001))}}
+		for kind := range attack.Kinds {
+			cell := finding.Cell{Text: "–", Tone: finding.Quiet}
+			if v, ok := w.byKind(t, kind); ok {
+				if cell = scoreCell(v.Estimate); v.Low > coinToss && row[0].Note == "" {
+					row[0].Note = "best clue: " + t.attacker.Uses(kind)
+				}
 			}
 			row = append(row, cell)
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	return []finding.Table{table}
+	return table
+}
+
+func (w *watch) roomTable(settings []*trial) finding.Table {
+	table := finding.Table{Caption: "At the end: the score of each room's pairs against strangers", Head: []string{"Room"}}
+	if len(w.Rooms) > maxListed {
+		table.Caption += fmt.Sprintf(" (the first %d rooms; rooms.csv has all)", maxListed)
+	}
+	for _, room := range w.Rooms[:min(len(w.Rooms), maxListed)] {
+		table.Rows = append(table.Rows, []finding.Cell{{Text: room.Name}})
+	}
+	for _, t := range settings {
+		table.Head = append(table.Head, t.name)
+		for i, room := range w.byRoom(t)[:len(table.Rows)] {
+			cell := scoreCell(finding.Estimate{Score: room.auc})
+			if cell.Note = ""; math.IsNaN(room.auc) {
+				cell.Text = "–"
+			}
+			table.Rows[i] = append(table.Rows[i], cell)
+		}
+	}
+	return table
 }

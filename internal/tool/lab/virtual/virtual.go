@@ -1,6 +1,7 @@
 // Package virtual owns the experiments that need no server, size and timing.
 // They drive the notifier's own decision, payload, scheduling and encryption
-// code on a virtual clock, and their figures depend on the seed alone.
+// code on a virtual clock, and their figures depend on the seed alone. Replay
+// compares that model with what a Player recorded of a real server.
 package virtual
 
 import (
@@ -35,6 +36,13 @@ func stream(seed int64, purpose ...any) *rand.Rand {
 	hash := fnv.New64a()
 	_, _ = fmt.Fprintln(hash, purpose...) // A hash takes every write.
 	return rand.New(rand.NewPCG(uint64(seed), hash.Sum64()))
+}
+
+func indicator(yes bool) float64 {
+	if yes {
+		return 1
+	}
+	return 0
 }
 
 // id is as long as the server's IDs.

@@ -1,7 +1,9 @@
 package virtual
 
 import (
-	"math"
+	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -12,55 +14,135 @@ import (
 	"github.com/hagaki/hagaki/api"
 	"github.com/hagaki/hagaki/internal/tool/lab/finding"
 	"github.com/hagaki/hagaki/internal/tool/lab/scenario"
-	"github.com/hagaki/hagaki/notify/disclosure"
 )
 
-func builtIn(t *testing.T, days, worlds int, settings ...scenario.Setting) *scenario.Scenario {
-	s, err := scenario.Load("")
+func watchOf(t *testing.T, text string) *watch {
+	path := filepath.Join(t.TempDir(), "s.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	s, err := scenario.Load(path)
 	require.NoError(t, err)
-	s.Traffic.Days, s.Worlds, s.Settings = days, worlds, settings
-	return s
+	return newWatch(s, 1)
 }
 
-func TestAUCCountsTiesAsAHalf(t *testing.T) {
-	sharing, strangers := pair{share: true}, pair{}
-	assert.InDelta(t, 3.5/4, ranking{{strangers, 1}, {sharing, 2}, {strangers, 2}, {sharing, 3}}.auc(nil), 1e-12)
-	assert.InDelta(t, 0.5, ranking{{strangers, 0}, {strangers, 0}, {sharing, 0}}.auc(nil), 1e-12)
-	assert.True(t, math.IsNaN(ranking{{sharing, 1}}.auc(nil)))
-}
-
-func TestInverse(t *testing.T) {
-	inverse := matrix{{2, 1}, {1, 3}}.inverse()
-	assert.InDeltaSlice(t, []float64{0.6, -0.2, -0.2, 0.4}, slices.Concat(inverse...), 1e-12)
-}
-
-func TestTheVirtualNotifierSkipsHoldsAndFoldsAsTheServerDoes(t *testing.T) {
-	preview := []scenario.Device{{Transport: scenario.WebPush, Level: api.LevelPreview}}
-	s := &scenario.Scenario{
-		People: []scenario.Person{{Name: "A", Devices: preview}, {Name: "B", Devices: preview}},
-		Rooms:  []scenario.Room{{Members: []int{0, 1}, MaxLevel: api.LevelPreview}, {Members: []int{0, 1}, MaxLevel: api.LevelContentFree}},
-	}
-	messages := []scenario.Message{{At: time.Second, Room: 1}, {At: 5 * time.Second, Sender: 1}, {At: 20 * time.Second, Text: "secret"}}
-	n := notifier{Scenario: s, devices: watchedDevices(s), schedule: disclosure.Schedule{Grace: 10 * time.Second}}
-	assert.Equal(t, []delivery{{time.Second + queueing, 1, 0}, {15 * time.Second, 0, 1}, {30 * time.Second, 1, 2}},
-		n.deliver(messages, stream(1)), "whoever has just written gets the grace")
-
-	n.schedule.Slot = time.Minute
-	pushes := n.fold(n.deliver(messages, stream(1)))
-	require.Equal(t, []push{{{time.Minute, 1, 0}, {time.Minute, 1, 2}}}, pushes, "A answered before the slot, so has read B's message")
-	decision, shown := n.render(pushes[0], messages)
-	assert.Equal(t, api.LevelContentFree, decision.Level)
-	assert.Equal(t, "New message", shown.Body)
-}
-
-func TestTheAttackerGainsFromPatienceAndLosesToDelay(t *testing.T) {
-	s := builtIn(t, 2, 8, scenario.Setting{Name: "none"}, scenario.Setting{Name: "slow", Delay: 2 * time.Hour, Slot: time.Hour})
-	r, err := Timing(t.Context(), s, 1, func(int) {})
-	require.NoError(t, err)
+func armsOf(r *finding.Result) map[string]finding.Arm {
 	arms := map[string]finding.Arm{}
 	for _, arm := range r.Arms {
 		arms[arm.Name] = arm
 	}
+	return arms
+}
+
+// heard lists, for each second with pushes, the people rung. Cover is marked with a question mark.
+func (w *watch) heard(l log) map[time.Duration][]string {
+	heard := map[time.Duration][]string{}
+	for i, a := range l.arrivals {
+		name, at := w.People[w.devices[a.Device].Owner].Name, a.At.Truncate(time.Second)
+		if len(l.carried(i)) == 0 {
+			name += "?"
+		}
+		heard[at] = append(heard[at], name)
+		slices.Sort(heard[at])
+	}
+	return heard
+}
+
+func TestTheVirtualNotifierSkipsHoldsAndFoldsAsTheServerDoes(t *testing.T) {
+	w := watchOf(t, `
+people: [{name: a, devices: [{level: preview}]}, {name: b, devices: [{level: preview}]}]
+rooms: [{name: open, members: [a, b]}, {name: capped, members: [a, b], max-level: content-free}]`)
+	world := scenario.World{Messages: []scenario.Message{{At: time.Second, Room: 1}, {At: 5 * time.Second, Sender: 1}, {At: 20 * time.Second, Text: "secret"}}}
+	n := w.under(scenario.Setting{Grace: 10 * time.Second}, flaws{})
+	assert.Equal(t, map[time.Duration][]string{time.Second: {"b"}, 15 * time.Second: {"a"}, 30 * time.Second: {"b"}},
+		w.heard(n.run(world, stream(1))), "whoever has just written gets the grace")
+
+	n.schedule.Slot = time.Minute
+	l := n.run(world, stream(1))
+	require.Equal(t, map[time.Duration][]string{time.Minute: {"b"}}, w.heard(l), "a answered before the slot, so has read b's message")
+	assert.Len(t, l.carried(0), 2)
+	decision, shown := n.render(l, 0)
+	assert.Equal(t, api.LevelContentFree, decision.Level)
+	assert.Equal(t, "New message", shown.Body)
+}
+
+func TestWhoMakesARoundAndWhoGetsIt(t *testing.T) {
+	w := watchOf(t, `
+people: [a, {name: sleeper, quiet-hours: 22:00-07:00}, muter, {name: bare, devices: [{cover: no}]}, {name: late, joins: 4m}]
+rooms:
+  - {name: quiet, members: [a, sleeper]}
+  - {name: muted, members: [a, {name: muter, muted: yes}, bare]}
+  - {name: uncovered, members: [a, bare]}
+  - {name: changing, members: [a, late, {name: bare, leaves: 4m}]}`)
+	world := scenario.World{Clock: 23 * time.Hour}
+	for i, room := range []int{0, 1, 2, 3, 3} {
+		world.Messages = append(world.Messages, scenario.Message{At: time.Duration(i) * time.Minute, Room: room})
+	}
+	l := w.under(fullCover, flaws{}).run(world, stream(1))
+	assert.Equal(t, map[time.Duration][]string{
+		30 * time.Second: {"a?", "muter?", "sleeper?"}, 90 * time.Second: {"a?", "bare", "muter?", "sleeper?"},
+		150 * time.Second: {"bare"}, 210 * time.Second: {"bare"}, 270 * time.Second: {"a?", "late", "muter?", "sleeper?"},
+	}, w.heard(l))
+	assert.Equal(t, 3, l.arrivals[6].Device, "a device without cover follows the round")
+
+	since := map[[2]int]time.Duration{}
+	for _, p := range w.scored {
+		since[[2]int{p.A, p.B}] = p.since
+	}
+	assert.Equal(t, 4*time.Minute, since[[2]int{4, 0}])
+	assert.Equal(t, scenario.Never, since[[2]int{4, 3}], "one left as the other joined")
+}
+
+func TestCoverHidesTheRoomsAndItsFlawsAreCaught(t *testing.T) {
+	t.Parallel()
+	w := watchOf(t, "{crowd: {people: 16, members: 3}, traffic: {days: 2}, watch: 2d, worlds: 8, settings: [{cover: yes}, {cover: 50%}]}")
+	r, err := Timing(t.Context(), w.Scenario, 1, func(int) {})
+	require.NoError(t, err)
+	arms := armsOf(r)
+	assert.InDelta(t, 0.5, arms["cover, watched 2 days"].Score, 0.05)
+	assert.Greater(t, arms["cover 50%, watched 2 days"].Low, 0.7, "a quarter of the pairs are in plain sight")
+	for _, flawed := range flawedCovers[:3] {
+		assert.Greater(t, arms[flawed.name+", watched 2 days"].Low, 0.6, flawed.name)
+	}
+	assert.Empty(t, r.Failures())
+}
+
+func TestReplaySeesAServerThatIsNotAsModelled(t *testing.T) {
+	t.Parallel()
+	w := watchOf(t, "{crowd: {people: 16, members: 3}, traffic: {days: 1}}")
+	replayWith := func(f flaws) *finding.Result {
+		play := func(_ context.Context, _ *scenario.Scenario, cover bool, messages []scenario.Message, _ func()) (rings [][]Ring, _ error) {
+			for i, m := range messages {
+				l := w.under(map[bool]scenario.Setting{true: fullCover}[cover], f).run(scenario.World{Messages: []scenario.Message{m}}, stream(2, i))
+				rings = append(rings, nil)
+				for push, a := range l.arrivals {
+					rings[i] = append(rings[i], Ring{a.Device, a.At - l.arrivals[0].At, len(l.carried(push)) > 0})
+				}
+			}
+			return rings, nil
+		}
+		r, err := Replay(t.Context(), w.Scenario, 1, play, func(int) {})
+		require.NoError(t, err)
+		return r
+	}
+	r := replayWith(flaws{realFirst: 1})
+	assert.InDelta(t, 1, armsOf(r)["server: a real push comes earlier"].Score, 0)
+	assert.True(t, armsOf(r)["server: cover, against one who expects that cover follows the real pushes"].Leaks())
+	assert.Len(t, r.Broken, 1)
+	assert.Contains(t, replayWith(flaws{skipsSender: true}).Broken[0], "With cover, the server and the model differ in")
+}
+
+func TestACrowdIsScoredOnASampleOfItsPairs(t *testing.T) {
+	w := watchOf(t, "{crowd: {people: 300, rooms: 1, members: 20}, traffic: {days: 1}}")
+	assert.Equal(t, []int{190, 300*299/2 - 190, 190 + scenario.MaxPairs}, []int{w.sharing, w.strangers, len(w.scored)})
+	late := slices.IndexFunc(w.scored, func(p pair) bool { return p.A >= 212 })
+	assert.InDelta(t, 0.5, float64(late)/float64(len(w.scored)), 0.02, "half of all pairs are among the first 212 devices")
+}
+
+func TestTheAttackerGainsFromPatienceAndLosesToDelay(t *testing.T) {
+	t.Parallel()
+	w := watchOf(t, "{traffic: {days: 2}, worlds: 8, settings: [{name: none, grace: 0s}, {name: slow, delay: 2h, slot: 1h}]}")
+	r, err := Timing(t.Context(), w.Scenario, 1, func(int) {})
+	require.NoError(t, err)
+	arms := armsOf(r)
 	assert.Greater(t, arms["none, watched 2 days"].Low, 0.98)
 	assert.Less(t, arms["slow, watched 2 days"].High, arms["none, watched 2 days"].Low)
 	assert.Less(t, arms["slow, watched 6 h"].High, arms["slow, watched 2 days"].Low)
@@ -71,25 +153,23 @@ func TestTheAttackerGainsFromPatienceAndLosesToDelay(t *testing.T) {
 
 // If the truth reached the attacker by any way but arrival times, it would beat chance here.
 func TestTheAttackerIsAtChanceWhenArrivalsComeFromOtherRooms(t *testing.T) {
-	s := builtIn(t, 1, 5, scenario.Setting{Name: "none"})
+	s := watchOf(t, "{traffic: {days: 1}, watch: 1d, worlds: 5, settings: [{name: none}]}").Scenario
 	var scores []float64
 	for seed := range int64(8) {
-		w, other := newWatch(s, seed), stream(seed, "other").Perm(len(watchedDevices(s)))
-		w.horizons = w.horizons[len(w.horizons)-1:]
+		w, other := newWatch(s, seed), stream(seed, "other").Perm(len(s.Targets()))
 		unrelated := w.trials()[0]
-		unrelated.notifier.devices = nil
+		unrelated.devices = nil
 		for _, i := range other {
-			unrelated.notifier.devices = append(unrelated.notifier.devices, w.devices[i])
+			unrelated.devices = append(unrelated.devices, w.devices[i])
 		}
 		require.NoError(t, w.attack(t.Context(), unrelated))
-		scores = append(scores, unrelated.scores[0].Score)
+		scores = append(scores, unrelated.end().Score)
 	}
 	assert.InDelta(t, 0.5, finding.Mean(scores).Score, 0.06)
 }
 
 func TestOneRoomForEverybodyCannotBeScored(t *testing.T) {
-	s := builtIn(t, 1, 5, scenario.Setting{Name: "none"})
-	s.People, s.Rooms = s.People[:4], s.Rooms[:1]
+	s := watchOf(t, "rooms: [{name: all, members: [a, b, c]}]").Scenario
 	r, err := Timing(t.Context(), s, 1, func(int) {})
 	require.NoError(t, err)
 	assert.Empty(t, r.Arms)
@@ -97,10 +177,10 @@ func TestOneRoomForEverybodyCannotBeScored(t *testing.T) {
 }
 
 func TestSizeHoldsOutWholeConversations(t *testing.T) {
-	s := builtIn(t, 2, 5)
-	s.Trace = s.Generate(stream(1))
+	s := watchOf(t, "traffic: {days: 2}").Scenario
+	s.Trace = new(s.Generate(stream(1)))
 	both := halves(s, 1)
-	require.Len(t, slices.Concat(both[0], both[1]), len(s.Trace))
+	require.Len(t, slices.Concat(both[0], both[1]), len(s.Trace.Messages))
 	for _, m := range both[1] {
 		assert.False(t, slices.ContainsFunc(both[0], func(other scenario.Message) bool { return other.Conversation == m.Conversation }))
 	}

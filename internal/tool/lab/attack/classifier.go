@@ -1,24 +1,26 @@
-package virtual
+package attack
 
 import (
 	"math"
+	"net/http"
 	"slices"
 	"strings"
 )
 
-// sample is one request as the size attacker sees it, and the answer that it should give.
-type sample struct {
+// Sample is one request as the size attacker sees it, and the answer that it should give.
+type Sample struct {
 	bytes int
 	// headers has "Name: value" and "Name has N bytes" for each header.
 	headers []string
-	class   int
-	// message and conversation say which samples are not independent.
-	message, conversation int
+	Class   int
+	// Message and Conversation say which samples are not independent.
+	Message, Conversation int
 }
 
-func newSample(r request) sample {
-	s := sample{bytes: len(r.body)}
-	for name, values := range r.header {
+// NewSample takes from a request what the attacker may see.
+func NewSample(header http.Header, body []byte) Sample {
+	s := Sample{bytes: len(body)}
+	for name, values := range header {
 		value := strings.Join(values, ", ")
 		s.headers = append(s.headers, name+": "+value, name+" has "+strings.Repeat(".", len(value)))
 	}
@@ -26,9 +28,9 @@ func newSample(r request) sample {
 	return s
 }
 
-// classifier is naive Bayes over the headers and a smoothed histogram of
+// Classifier is naive Bayes over the headers and a smoothed histogram of
 // lengths. The classes that it is fitted to are of equal size.
-type classifier struct {
+type Classifier struct {
 	// bandwidth is how many bytes apart two lengths still count as alike.
 	bandwidth float64
 	// lengths and headers count the samples of each class. Lengths is indexed by bytes.
@@ -36,34 +38,34 @@ type classifier struct {
 	headers []map[string]float64
 }
 
-func fit(samples []sample, classes int, bandwidth float64) classifier {
-	c := classifier{bandwidth: bandwidth, lengths: make([][]float64, classes)}
+func fit(samples []Sample, classes int, bandwidth float64) Classifier {
+	c := Classifier{bandwidth: bandwidth, lengths: make([][]float64, classes)}
 	for range classes {
 		c.headers = append(c.headers, map[string]float64{})
 	}
 	for _, s := range samples {
-		if short := s.bytes + 1 - len(c.lengths[s.class]); short > 0 {
-			c.lengths[s.class] = append(c.lengths[s.class], make([]float64, short)...)
+		if short := s.bytes + 1 - len(c.lengths[s.Class]); short > 0 {
+			c.lengths[s.Class] = append(c.lengths[s.Class], make([]float64, short)...)
 		}
-		c.lengths[s.class][s.bytes]++
+		c.lengths[s.Class][s.bytes]++
 		for _, header := range s.headers {
-			c.headers[s.class][header]++
+			c.headers[s.Class][header]++
 		}
 	}
 	return c
 }
 
-// bestClassifier chooses the bandwidth on every other message, then fits to them all.
-func bestClassifier(samples []sample, classes int) classifier {
-	var halves [2][]sample
+// BestClassifier chooses the bandwidth on every other message, then fits to them all.
+func BestClassifier(samples []Sample, classes int) Classifier {
+	var halves [2][]Sample
 	for _, s := range samples {
-		halves[s.message%2] = append(halves[s.message%2], s)
+		halves[s.Message%2] = append(halves[s.Message%2], s)
 	}
 	best, mostRight := 0.0, -1.0
 	for _, bandwidth := range []float64{0.1, 1, 4, 16} {
 		c, right := fit(halves[0], classes, bandwidth), 0.0
 		for _, s := range halves[1] {
-			right += indicator(c.guess(s) == s.class)
+			right += indicator(c.Guess(s) == s.Class)
 		}
 		if right > mostRight {
 			best, mostRight = bandwidth, right
@@ -72,7 +74,8 @@ func bestClassifier(samples []sample, classes int) classifier {
 	return fit(samples, classes, best)
 }
 
-func (c classifier) guess(s sample) int {
+// Guess returns the likeliest class.
+func (c Classifier) Guess(s Sample) int {
 	likelihoods := make([]float64, len(c.lengths))
 	for class, lengths := range c.lengths {
 		density := tiny

@@ -1,6 +1,4 @@
-package virtual
-
-import "math"
+package attack
 
 // tiny keeps a device that never rang from dividing by zero.
 const tiny = 1e-9
@@ -25,19 +23,6 @@ func (m matrix) fill(cell func(a, b int) float64) matrix {
 		}
 	}
 	return m
-}
-
-func (m matrix) each(f func(float64) float64) matrix {
-	return m.fill(func(a, b int) float64 { return f(m[a][b]) })
-}
-
-// normalized turns covariances into correlations.
-func (m matrix) normalized() matrix {
-	scale := make([]float64, len(m))
-	for a := range m {
-		scale[a] = 1 / math.Sqrt(max(m[a][a], tiny))
-	}
-	return newMatrix(len(m)).fill(func(a, b int) float64 { return m[a][b] * scale[a] * scale[b] })
 }
 
 // inverse inverts m in place. It is positive definite, so needs no pivoting.
