@@ -34,7 +34,7 @@ linters:
         foundations:
           list-mode: lax
           files:
-            - ${config-path}/internal/{bell,db,disk,httpx,memory,secret,version}/**
+            - ${config-path}/internal/{bell,db,disk,httpx,memory,secret,terminal,version}/**
             - ${config-path}/media/shelf/**
             - ${config-path}/notify/{disclosure,webpush}/**
             - ${config-path}/hooks/slack/**
@@ -76,6 +76,7 @@ linters:
             - github.com/hagaki/hagaki/internal/httpx
             - github.com/hagaki/hagaki/internal/memory
             - github.com/hagaki/hagaki/internal/secret
+            - github.com/hagaki/hagaki/internal/terminal
         store and search:
           list-mode: lax
           files:
@@ -92,6 +93,7 @@ linters:
             - github.com/hagaki/hagaki/internal/httpx
             - github.com/hagaki/hagaki/internal/memory
             - github.com/hagaki/hagaki/internal/secret
+            - github.com/hagaki/hagaki/internal/terminal
             - github.com/hagaki/hagaki/auth
             - github.com/hagaki/hagaki/chat/roomlog
             - github.com/hagaki/hagaki/media/ffmpeg
@@ -111,6 +113,7 @@ linters:
             - github.com/hagaki/hagaki/internal/httpx
             - github.com/hagaki/hagaki/internal/memory
             - github.com/hagaki/hagaki/internal/secret
+            - github.com/hagaki/hagaki/internal/terminal
             - github.com/hagaki/hagaki/auth
             - github.com/hagaki/hagaki/chat/roomlog
             - github.com/hagaki/hagaki/media$
@@ -129,6 +132,7 @@ linters:
             - github.com/hagaki/hagaki/internal/httpx
             - github.com/hagaki/hagaki/internal/memory
             - github.com/hagaki/hagaki/internal/secret
+            - github.com/hagaki/hagaki/internal/terminal
             - github.com/hagaki/hagaki/auth
             - github.com/hagaki/hagaki/chat/roomlog
             - github.com/hagaki/hagaki/chat/search
@@ -151,6 +155,7 @@ linters:
             - github.com/hagaki/hagaki/internal/httpx
             - github.com/hagaki/hagaki/internal/memory
             - github.com/hagaki/hagaki/internal/secret
+            - github.com/hagaki/hagaki/internal/terminal
             - github.com/hagaki/hagaki/auth
             - github.com/hagaki/hagaki/chat/roomlog
             - github.com/hagaki/hagaki/chat$

@@ -48,6 +48,7 @@ func New(d *db.DB, env httpx.Env, accounts *auth.Service, rooms *chat.Service, u
 			Name: "hagaki_webhook_attempts_total", Help: "Posts to bots' webhooks that this node made.",
 		}, []string{"outcome"}),
 	}
+	s.attempts.WithLabelValues(string(webpush.Accepted)) // It is served from the start, as 0.
 	rooms.Follow(func(string, []roomlog.Record) { s.due.Ring() })
 	return s, nil
 }

@@ -31,7 +31,7 @@ import (
 type Config struct {
 	MaxLevel api.Level     `name:"push-max-level" default:"preview" enum:"none,content-free,sender,preview" help:"The most that any notification may show: ${enum}."`
 	Grace    time.Duration `name:"push-grace" default:"10s" help:"How long a person with an open socket has to read a message before it rings."`
-	Allow    []string      `name:"push-allow" placeholder:"ORIGIN" help:"Private or plain-HTTP origins that push may reach."`
+	Allow    []string      `name:"push-allow" placeholder:"ORIGIN" help:"Private or plain-HTTP origins that pushes and webhooks may reach."`
 	Contact  string        `name:"push-contact" placeholder:"URL" help:"A mailto: or https: URL at which push services can reach you. Default: the origin at which each device subscribed."`
 	Delay    time.Duration `name:"push-delay" default:"0s" help:"Hold each device's push back by a random time up to this, to blur who shares a room."`
 	Slot     time.Duration `name:"push-slot" default:"0s" help:"Send pushes only at multiples of this, with a device's pushes of one slot folded into one."`

@@ -17,6 +17,6 @@ tags:
   - { name: accounts, description: "Signing in, devices and one's own account." }
   - { name: admin, description: For administrators. }
   - { name: rooms, description: "Rooms, members and messages." }
-  - { name: media, description: Images. }
+  - { name: media, description: Attachments. }
   - { name: notifications, description: "What rings, and what it shows." }
   - { name: server, description: "Health, and this description." }
