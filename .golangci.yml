@@ -162,6 +162,7 @@ linters:
             - github.com/hagaki/hagaki/hooks/slack
             - github.com/hagaki/hagaki/internal/moving
             - github.com/hagaki/hagaki/media$
+            - github.com/hagaki/hagaki/media/format
             - github.com/hagaki/hagaki/notify/webpush
         edges:
           list-mode: lax

@@ -187,7 +187,7 @@ func (s *Service) prepare(ctx context.Context, p *push) (send func()) {
 		if p.Outcome != webpush.Accepted && ctx.Err() == nil {
 			s.warnings.Do(func() {
 				s.env.Log.Warn("a push was not accepted", "transport", d.transport(), "origin", d.origin,
-					"outcome", p.Outcome, "status", p.Code, "said", p.Result.Reason, "error", p.Err)
+					"outcome", p.Outcome, "status", p.Code, "said", p.Said, "error", p.Err)
 			})
 		}
 	}

@@ -123,7 +123,7 @@ func (s *Service) testPush(w http.ResponseWriter, r *http.Request) error {
 		s.prepare(ctx, p)()
 		answer.Status, answer.Code = statusDelivered, p.Code
 		if p.Outcome != webpush.Accepted {
-			answer.Status, answer.Failure, answer.Said = statusFailed, p.Outcome, p.Result.Reason
+			answer.Status, answer.Failure, answer.Said = statusFailed, p.Outcome, p.Said
 		}
 	}
 	if p.Outcome == webpush.Gone {

@@ -62,13 +62,14 @@ func optional(letter, mark rune) bool {
 func fold(text string) iter.Seq2[int, rune] {
 	return func(yield func(int, rune) bool) {
 		var f folder
-		for at, size := 0, 0; at < len(text); at += size {
-			size = f.next(text[at:])
+		for at := 0; at < len(text); {
+			size := f.next(text[at:])
 			for _, r := range string(f.folded) {
 				if !yield(at, r) {
 					return
 				}
 			}
+			at += size
 		}
 	}
 }

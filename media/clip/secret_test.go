@@ -70,7 +70,7 @@ func TestNoCutLetsASecretThrough(t *testing.T) {
 					break
 				}
 				if c, err := open(data[:size]); err != nil {
-					requireRefusal(t, err)
+					_ = requireRefusal(t, err)
 				} else {
 					require.NotContains(t, string(written(t, c)), secret[:4], "cut at %d", size)
 				}
@@ -86,7 +86,7 @@ func fuzz(f *testing.F, names ...string) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := open(data)
 		if err != nil {
-			requireRefusal(t, err)
+			_ = requireRefusal(t, err)
 			return
 		}
 		require.Positive(t, c.Duration+1)

@@ -40,8 +40,8 @@ type Result struct {
 	// Code is the HTTP status, or 0 if no answer came.
 	Code       int
 	RetryAfter time.Duration
-	// Reason is the service's own word on a refusal. Redact it before it is shown.
-	Reason string
+	// Said is the service's own word on a refusal. Redact it before it is shown.
+	Said string
 	// Err says why no answer came. It may name the host, but never the path.
 	Err error
 }
@@ -95,7 +95,7 @@ func (c *Client) Do(req *http.Request) Result {
 	body, _ := io.ReadAll(io.LimitReader(answer.Body, maxAnswer)) // The status counts, even if the rest is cut off.
 	result := Result{Outcome: outcomeOf(answer.StatusCode), Code: answer.StatusCode}
 	if result.Outcome != Accepted {
-		result.Reason = reasonIn(answer, body)
+		result.Said = reasonIn(answer, body)
 	}
 	if result.Outcome == Busy {
 		result.RetryAfter = retryAfter(answer.Header.Get("Retry-After"))

@@ -26,12 +26,12 @@ func reasonIn(answer *http.Response, body []byte) string {
 	return strings.Join(words, " ")
 }
 
-// Redact removes secrets from the Reason, which may echo its request, and shortens it.
+// Redact removes secrets from what was Said, which may echo its request, and shortens it.
 func (r *Result) Redact(secrets ...string) {
 	for _, secret := range secrets {
 		if len(secret) > 1 {
-			r.Reason = strings.ReplaceAll(r.Reason, secret, "…")
+			r.Said = strings.ReplaceAll(r.Said, secret, "…")
 		}
 	}
-	r.Reason = fmt.Sprintf("%.*s", maxReason, r.Reason)
+	r.Said = fmt.Sprintf("%.*s", maxReason, r.Said)
 }

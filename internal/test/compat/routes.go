@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -12,7 +13,7 @@ import (
 // schema is as much of a JSON Schema as holds promises.
 type schema struct {
 	Ref        string `yaml:"$ref"`
-	Type       string
+	Type       any // a name, or a list of them
 	Const      any
 	Enum       []string
 	Required   []string
@@ -90,7 +91,7 @@ func (s schema) describe(name string) (lines []string) {
 	case s.Items != nil:
 		lines = s.Items.describe(name + " list of")
 	case s.Enum == nil && s.Properties == nil:
-		lines = append(lines, strings.TrimSpace(name+" "+s.Type))
+		lines = append(lines, strings.TrimSpace(fmt.Sprint(name, " ", cmp.Or(s.Type, ""))))
 	}
 	for _, choice := range s.Enum {
 		lines = append(lines, name+" = "+choice)

@@ -58,7 +58,7 @@ func Plan(f *source.File) (*source.Plan, error) {
 			return nil, p.err
 		}
 	}
-	return p.movie.plan(p.removed), nil
+	return p.plan(p.removed), nil
 }
 
 func (p *parser) readFile() {
