@@ -39,7 +39,7 @@ export function startPush(ctx) {
   // Offline, each of these is simply left for its next occasion.
   const sync = () =>
     (syncing ??= Promise.allSettled([resync(ctx.me.actorId), loadRoomChoices()]).then(() => (syncing = undefined)));
-  const reloadChoices = batched(() => loadRoomChoices().catch(() => {}), 500);
+  const reloadChoices = batched(() => connection.state === "online" && loadRoomChoices().catch(() => {}), 500);
   const tidy = () => closeStale().catch(() => {});
 
   /** @param {MessageEvent} event */

@@ -34,7 +34,7 @@ export function showGuide(ctx) {
 
 /** @param {import("./index.js").Context} ctx */
 export function silenceNote(ctx) {
-  return live(h("div"), () => {
+  return live(h("div", { class: "silence-place" }), () => {
     const cause = pick(silence);
     if (!cause) return null;
     const words = [icon("muted"), h("span", { class: "grow" }, t(cause))];

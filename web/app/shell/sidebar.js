@@ -45,6 +45,8 @@ export class Sidebar {
       ),
       this.search.field,
       h("div", { class: "sidebar-body", onkeydown }, rooms, this.search.results),
+      // It comes after the list is drawn, so above the rooms it would move them under a finger.
+      silenceNote(app.context),
       h(
         "footer",
         { class: "bar" },
@@ -74,7 +76,7 @@ export class Sidebar {
       (notice) => departureNote(store, notice),
       (notice) => notice.roomId,
     );
-    return h("div", null, silenceNote(this.#app.context), departures);
+    return h("div", null, departures);
   }
 
   #rooms() {
