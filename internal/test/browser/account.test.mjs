@@ -107,7 +107,7 @@ browserTest("an account is made with only a passkey, which signs in and proves w
   await page.getByLabel("Display name").fill("さくら");
   await becomes(() => page.getByLabel("Username").inputValue(), "sakura");
   await button(page, "Use a passkey instead").click();
-  await online(page);
+  await button(page, "Not now").click();
 
   await openSettings(page, "Account");
   await line(page, "Last used").waitFor();
@@ -195,6 +195,7 @@ providerTest("the provider makes an account that lands in the room, and proves w
     await page.getByRole("radio", { name: "Keep them" }).check();
     await button(page, "Delete for good").click();
   }
+  await button(page, "Not now").click();
   await openSettings(page, "Account");
   await askToDelete();
   await viaProvider(page);

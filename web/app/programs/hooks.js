@@ -19,14 +19,19 @@ export { styles } from "../settings/styles.js";
  */
 export function roomHooks({ store, connection }, roomId) {
   const hints = observable({ heard: 0 });
-  const stop = connection.frames.on(({ type, roomIds, actorId }) => {
+  const stop = connection.frames.on(async (frame) => {
     if (!view.isConnected) return stop();
-    const ofRoom = type === "rooms" && (roomIds?.includes(roomId) ?? true);
-    if (ofRoom || (type === "person" && store.person(actorId)?.bot)) hints.heard++;
+    const ofRoom = frame.type === "rooms" && (frame.roomIds?.includes(roomId) ?? true);
+    const about = frame.type === "person" ? frame.actorId : frame.subject;
+    const ofBot = about && store.person(about)?.bot;
+    if (!ofRoom && !ofBot) return;
+    // The change may be that this person has left the room.
+    await store.refresh(roomId);
+    if (store.room(roomId)) hints.heard++;
   });
   const view = fetched(async (redraw) => {
     // Each of these can change the answer, and reading them has it fetched again.
-    void [hints.heard, connection.state, store.members(roomId)];
+    void [hints.heard, connection.state];
     const owner = owns(store, roomId);
     /** @type {{hooks: Hook[], webhooks: string[]}} */
     const { hooks, webhooks } = await api.get(path`/rooms/${roomId}/hooks`);
