@@ -70,6 +70,8 @@ browserTest("a direct conversation goes by the other person's name", async (t) =
 
 browserTest("a room is created, renamed, joined, left and deleted", async (t) => {
   const { scene, aiko, boris } = await startTrip(t);
+  // Room details may still be asking for the hooks of a room as it goes.
+  scene.expectErrors(/404.*\/hooks$/);
   await scene.server.person("chie", { displayName: "Chie" });
   const [hers, his] = [await scene.open(aiko), await scene.open(boris)];
   await button(hers, "New conversation").click();

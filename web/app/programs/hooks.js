@@ -27,11 +27,12 @@ export function roomHooks({ store, connection }, roomId) {
     if (!ofRoom && !ofBot) return;
     // The change may be that this person has left the room.
     await store.refresh(roomId);
-    if (store.room(roomId)) hints.heard++;
+    hints.heard++;
   });
   const view = fetched(async (redraw) => {
     // Each of these can change the answer, and reading them has it fetched again.
     void [hints.heard, connection.state];
+    if (!pick(() => Boolean(store.room(roomId)))) return null;
     const owner = owns(store, roomId);
     /** @type {{hooks: Hook[], webhooks: string[]}} */
     const { hooks, webhooks } = await api.get(path`/rooms/${roomId}/hooks`);

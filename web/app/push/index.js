@@ -70,6 +70,7 @@ export function startPush(ctx) {
  */
 function offerGuide(ctx) {
   const fresh = sessionStorage.getItem(JOINED) || matchMedia("(display-mode: standalone)").matches;
+  sessionStorage.removeItem(JOINED);
   const cause = silence();
   if (fresh && cause && cause !== "server" && localStorage.getItem(GUIDED) !== ctx.me.actorId) showGuide(ctx);
 }
