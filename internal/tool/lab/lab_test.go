@@ -197,7 +197,7 @@ rooms: [{name: one, members: [a, b, {name: c, muted: yes}]}, {name: two, members
 	var said bytes.Buffer
 	o.Results = &said
 	require.NoError(t, Run(t.Context(), o))
-	// Seven messages make a round of four, and d and e get three each. Only c's to two reaches no covered device.
+	// Seven messages make a round of four, since only c's to the second room is for no covered device. Three ring d, and three e.
 	assert.Contains(t, said.String(), "The server rang just the devices that the model rings, in 34 pushes for 8 messages.")
 }
 

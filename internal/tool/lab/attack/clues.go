@@ -107,32 +107,25 @@ func cut(arrivals []Arrival, width, shift time.Duration, use func(window []Arriv
 // strangers are awake at the same hours; and one in which a window counts for more the
 // fewer others rang too.
 func (p Pairs) coincidences(s Sight, width time.Duration) (all, own, rare []float64) {
-	together, alone, n := p.products(), p.products(), p.devices()
-	activity, sums, withTotal := make([]float64, n), make([]float64, n), make([]float64, n)
-	var active []int
+	together, alone, activity, weights := p.products(), p.products(), newTally(p), newTally(p)
+	sums, withTotal := make([]float64, p.devices()), make([]float64, p.devices())
 	var totals, squaredTotals float64
 	take := func(window []Arrival) {
-		active = active[:0]
 		for _, a := range window {
-			if activity[a.Device]++; activity[a.Device] == 1 {
-				active = append(active, a.Device)
-			}
+			activity.add(a.Device, 1)
 		}
 		var total, company float64
-		for _, d := range active {
-			activity[d] = math.Sqrt(activity[d]) // One long burst is not many pieces of evidence.
-			total, company = total+activity[d], company+indicator(!s.Covered[d])
+		for _, d := range activity.active {
+			activity.values[d] = math.Sqrt(activity.values[d]) // One long burst is not many pieces of evidence.
+			total, company = total+activity.values[d], company+indicator(!s.Covered[d])
 		}
-		together.add(active, activity)
 		totals, squaredTotals = totals+total, squaredTotals+total*total
-		for _, d := range active {
-			sums[d], withTotal[d] = sums[d]+activity[d], withTotal[d]+activity[d]*total
-			activity[d] = 1 / max(1, company)
+		for _, d := range activity.active {
+			sums[d], withTotal[d] = sums[d]+activity.values[d], withTotal[d]+activity.values[d]*total
+			weights.add(d, 1/max(1, company))
 		}
-		alone.add(active, activity)
-		for _, d := range active {
-			activity[d] = 0
-		}
+		activity.flush(together)
+		weights.flush(alone)
 	}
 	cut(s.Arrivals, width, 0, take)
 	cut(s.Arrivals, width, width/2, take)
@@ -160,32 +153,35 @@ func spacing(burst []Arrival, i int) float64 {
 }
 
 // addOrder measures how often two devices stand out from a burst in the same way, or are neighbours in it.
+// Two people who write in turn stand out in different bursts, so it also adds up those of a conversation.
 func (c *Clues) addOrder(s Sight, counts []float64) {
-	p, width := c.pairs, max(s.Schedule.Slot, time.Second)
-	values := make([]float64, p.devices())
-	var active []int
+	p, width, longest := c.pairs, max(s.Schedule.Slot, time.Second), slices.Max(windows(s.Schedule))
+	inBurst, inWindow := newTally(p), newTally(p)
 	for _, trait := range traits {
-		alike := p.products()
-		cut(s.Arrivals, width, 0, func(burst []Arrival) {
-			if active = active[:0]; len(burst) < 3 {
-				return
-			}
-			mean := 0.0
-			for i, a := range burst {
-				if values[a.Device] == 0 { // A device's first push stands for it.
-					active, values[a.Device] = append(active, a.Device), trait.of(burst, i)+tiny
-					mean += values[a.Device]
+		bursts, conversations := p.products(), p.products()
+		cut(s.Arrivals, longest, 0, func(window []Arrival) {
+			cut(window, width, 0, func(burst []Arrival) {
+				if len(burst) < 3 {
+					return
 				}
-			}
-			for _, d := range active {
-				values[d] -= mean / float64(len(active))
-			}
-			alike.add(active, values)
-			for _, d := range active {
-				values[d] = 0
-			}
+				mean := 0.0
+				for i, a := range burst {
+					x := trait.of(burst, i)
+					inBurst.add(a.Device, x)
+					mean += x / float64(len(burst))
+				}
+				for _, a := range burst {
+					inBurst.add(a.Device, -mean)
+				}
+				for _, d := range inBurst.active {
+					inWindow.add(d, inBurst.values[d])
+				}
+				inBurst.flush(bursts)
+			})
+			inWindow.flush(conversations)
 		})
-		c.add(trait.name, alike.correlations())
+		c.add(trait.name, bursts.correlations())
+		c.add(trait.name+", over a conversation", conversations.correlations())
 	}
 	neighbours := products{p, make([]float64, len(p.list)), counts}
 	cut(s.Arrivals, width, 0, func(burst []Arrival) {

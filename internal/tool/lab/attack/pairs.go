@@ -57,15 +57,37 @@ func (p Pairs) products() products {
 	return products{p, make([]float64, len(p.list)), make([]float64, p.devices())}
 }
 
-// add takes a value for each device, which is 0 for all but the active ones.
-func (p products) add(active []int, values []float64) {
-	for _, a := range active {
+// tally has a value for each device, which is 0 for all but the active ones.
+type tally struct {
+	values []float64
+	listed []bool
+	active []int
+}
+
+func newTally(p Pairs) *tally {
+	return &tally{values: make([]float64, p.devices()), listed: make([]bool, p.devices())}
+}
+
+func (t *tally) add(device int, x float64) {
+	if t.values[device] += x; !t.listed[device] {
+		t.listed[device], t.active = true, append(t.active, device)
+	}
+}
+
+// flush adds the values' products to p, and starts afresh.
+func (t *tally) flush(p products) {
+	values := t.values
+	for _, a := range t.active {
 		x, both := values[a], p.both[p.starts[a]:p.starts[a+1]]
 		p.self[a] += x * x
 		for i, pair := range p.list[p.starts[a]:p.starts[a+1]] {
 			both[i] += x * values[pair.B]
 		}
 	}
+	for _, a := range t.active {
+		values[a], t.listed[a] = 0, false
+	}
+	t.active = t.active[:0]
 }
 
 // less takes out a part that all devices have in common, in the given amounts.

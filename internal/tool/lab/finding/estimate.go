@@ -46,12 +46,6 @@ func (e Estimate) Cover(other Estimate) Estimate {
 	return estimate(e.Score, min(e.Low, other.Low), max(e.High, other.High))
 }
 
-// Power is about how often another run's interval would clear chance, if e's score is the true one.
-func (e Estimate) Power(chance float64) float64 {
-	spread := max(e.Score-e.Low, 1e-9) / z95
-	return math.Erfc((chance-e.Low)/spread/math.Sqrt2) / 2
-}
-
 // Share is Wilson's interval for a share of n independent trials.
 func Share(share float64, n int) Estimate {
 	if n == 0 {

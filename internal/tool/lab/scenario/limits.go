@@ -26,7 +26,7 @@ const (
 	// One world under one setting is held in memory, and a whole run's pushes take time.
 	maxWorldMessages = 1_000_000
 	maxWorldPushes   = 10_000_000
-	maxRunPushes     = 400_000_000
+	maxRunPushes     = 600_000_000
 
 	maxReplayDevices  = 120
 	maxReplayMessages = 20_000
@@ -38,7 +38,7 @@ const (
 	// MaxPairs is how many pairs that share a room are scored, and how many that do not.
 	MaxPairs = 20_000
 	// plainControls and coverControls count the trials that timing adds to the settings.
-	plainControls, coverControls = 2, 4
+	plainControls, coverControls = 2, 5
 )
 
 // Covers reports whether any setting has cover pushes.

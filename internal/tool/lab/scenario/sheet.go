@@ -150,6 +150,9 @@ func (s *sheet) each(use func(Row) error) error {
 func blank(cells []string) bool { return strings.TrimSpace(strings.Join(cells, "")) == "" }
 
 func (s *sheet) fits(cells []string) error {
+	if strings.HasPrefix(cells[0], "```") && len(cells) == 1 {
+		return errors.New("remove the code fence")
+	}
 	named := len(s.names)
 	for s.names[named-1] == "" {
 		named--

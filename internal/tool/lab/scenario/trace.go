@@ -63,8 +63,10 @@ func startsAsEdgeList(path string) bool {
 func (t Traffic) traceSheet(text string) (*sheet, error) {
 	s, err := findHeader(text, traceColumns)
 	line, above := firstRow(text)
-	if t.columns == nil && (err == nil || !edge.MatchString(line)) {
-		return s, err
+	if t.columns == nil && err == nil {
+		return s, nil
+	} else if t.columns == nil && !edge.MatchString(line) {
+		return nil, fmt.Errorf("%w (recipient can stand for room)", err)
 	}
 	s = &sheet{line: strings.Count(above, "\n"), below: text[len(above):], separator: ' '}
 	if i := strings.IndexAny(line, ",;\t"); i >= 0 {

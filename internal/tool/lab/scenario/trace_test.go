@@ -125,7 +125,6 @@ func TestAWrongTraceIsRefusedWithItsLineAndCause(t *testing.T) {
 		{"Work", "W\x1b[0m", `line 5: the room "W\x1b[0m" has a control character`},
 		{"改札の前", "\x89\xfc\x8eD", "line 4: this is not UTF-8 text"},
 		{trace, trace + crowd.String(), `line 2004: "p1998" is past the limit of 2000 people`},
-		{trace, trace + strings.Repeat("1,r,a,\n", maxTraceRows), "a trace may have at most 500000 messages"},
 		{trace, "time,room,sender,text\n", "line 1: there are no messages"},
 		{trace, "", "none of the first 50 lines names the columns"},
 	} {

@@ -22,7 +22,7 @@ const (
 
 // flaws are the controls' deliberate leaks.
 type flaws struct {
-	// namesRoom lets the push service read each push's room.
+	// namesRoom lets the push service read each push's room and sender, and know who owns each device.
 	namesRoom bool
 	// oneDraw gives a message's devices the same delay.
 	oneDraw bool

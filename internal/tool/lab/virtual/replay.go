@@ -18,6 +18,7 @@ const (
 	maxUncovered = 400
 	// fewestSlots is how many it takes to hold a difference between real and cover against the server.
 	fewestSlots = 100
+	replayFile  = "replay.csv"
 )
 
 // Ring is a push that a real server sent for one message.
@@ -75,6 +76,15 @@ func Replay(ctx context.Context, s *scenario.Scenario, seed int64, play Player, 
 	}
 	r.describe(messages, len(slices.Concat(covered...)))
 	r.tellApart(covered)
+	r.result.Sheets = []finding.Sheet{{File: replayFile, Head: "cover,message,slot_seconds,after_seconds,device,real", Rows: func(add finding.Adder) {
+		for cover, recorded := range [][][]Ring{plain, covered} {
+			for i, rings := range recorded {
+				for _, ring := range rings {
+					add(cover, i+1, messages[i].At+scenario.CoverSlot/2, ring.After, ring.Device+1, indicator(ring.Real))
+				}
+			}
+		}
+	}}}
 	return r.result, nil
 }
 

@@ -123,6 +123,7 @@ var flawedCovers = []struct {
 	{"cover skips the sender", control, flaws{skipsSender: true}},
 	{"cover follows the real pushes", control, flaws{realFirst: 1}},
 	{"real pushes take 0.3 ms longer", control, flaws{slowReal: sending}},
+	{"weak leak: cover follows the real pushes in 1 slot of 50", weakControl, flaws{realFirst: 0.02}},
 	{"weak leak: cover follows the real pushes in 1 slot of 100", weakControl, flaws{realFirst: 0.01}},
 }
 
@@ -179,14 +180,17 @@ func (w *watch) observe(n notifier, l log, horizon time.Duration) attack.Clues {
 	if !n.namesRoom {
 		return w.asked.Gather(attack.Sight{Arrivals: l.until(horizon), Watched: horizon, Schedule: n.schedule, Covered: l.covered})
 	}
-	told, rooms := map[[2]int]bool{}, make([][]int, len(w.devices))
+	told, rooms := map[[2]int]bool{}, make([][]int, len(w.People))
 	for _, d := range l.rung {
-		if key := [2]int{int(d.device), l.Messages[d.message].Room}; d.at <= horizon && !told[key] {
-			told[key], rooms[d.device] = true, append(rooms[d.device], key[1])
+		m := l.Messages[d.message]
+		for _, person := range []int{m.Sender, w.devices[d.device].Owner} {
+			if key := [2]int{person, m.Room}; d.at <= horizon && !told[key] {
+				told[key], rooms[person] = true, append(rooms[person], m.Room)
+			}
 		}
 	}
 	return w.asked.Told("the room in the payload", func(a, b int) float64 {
-		return indicator(slices.ContainsFunc(rooms[a], func(room int) bool { return told[[2]int{b, room}] }))
+		return indicator(slices.ContainsFunc(rooms[w.devices[a].Owner], func(room int) bool { return told[[2]int{w.devices[b].Owner, room}] }))
 	})
 }
 

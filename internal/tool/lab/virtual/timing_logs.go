@@ -12,12 +12,12 @@ import (
 // maxSampled is how many of a trial's pushes are encrypted and go into the views.
 const maxSampled = 1000
 
-// SheetFiles names the CSV files that timing writes.
+// SheetFiles names the CSV files that a run can write.
 func SheetFiles() (names []string) {
 	for _, sheet := range (&watch{Scenario: new(scenario.Scenario)}).sheets(nil) {
 		names = append(names, sheet.File)
 	}
-	return names
+	return append(names, replayFile)
 }
 
 // sheets returns the CSV files. Worlds, devices, messages and pushes count from 1.

@@ -42,8 +42,11 @@ func (w *watch) describe(r *finding.Result, trials []*trial) {
 	w.conclude(r, settings)
 	for _, t := range trials {
 		if t.role == weakControl {
-			r.Conclude("“%s” scores %.3f (%.3f–%.3f). A run like this one catches it with a chance of about %.0f%%.",
-				t.name, t.end().Score, t.end().Low, t.end().High, 100*t.end().Power(coinToss))
+			outcome := "was caught, so a score at chance speaks against a leak of that size"
+			if t.end().Low <= coinToss {
+				outcome = "got away, so a leak of that size could hide in a score at chance"
+			}
+			r.Conclude("“%s” (%s) %s.", t.name, t.end().Estimate, outcome)
 		}
 	}
 	r.Conclude("Waits are means. “Gives the rooms away” means a score of %.1f or more. A better attacker, or a longer watch, may score higher.", exposed)
