@@ -93,7 +93,7 @@ func TestARoundIsDrawnAnewEachTimeAndOutlivesItsNode(t *testing.T) {
 			require.NoError(t, n.openRound(t.Context(), start.Add(time.Duration(round)*time.Second)))
 			var leased []delivery
 			require.NoError(t, w.db.Write(t.Context(), func(tx *db.Tx) (err error) {
-				leased, err = lease(tx, "dead", []claim{{lane: w.service.url, limit: len(boxes)}}, true)
+				leased, err = lease(tx, "dead", []demand{{lane: w.service.url, limit: len(boxes)}}, true)
 				return err
 			}))
 			pushes, err := n.decide(t.Context(), leased, &ledger{verdicts: verdicts{}})

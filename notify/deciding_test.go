@@ -235,3 +235,19 @@ func TestRecordsExpireAfterSevenDays(t *testing.T) {
 		assert.Zero(t, w.count(`push_deliveries`))
 	})
 }
+
+func TestWhatIsReadWithinTheGraceDoesNotRing(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		w.config.Grace = time.Hour
+		ben := w.node().phone("ben")
+		box := w.service.subscribe(ben)
+		w.room.member("ben", func(m *Member) { m.Online = true })
+		read, unread := w.send("one"), w.send("two")
+		w.expanded()
+		w.room.member("ben", func(m *Member) { m.ReadSeq = 1 })
+		w.hurry()
+		w.settled()
+		assert.Equal(t, []string{"already-read", "delivered"}, []string{ben.why(read).Skip, ben.why(unread).Status})
+		assert.Len(t, box.shown(), 1)
+	})
+}

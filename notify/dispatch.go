@@ -97,7 +97,7 @@ func (d *dispatcher) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	leased, err := d.commit(ctx, d.claims(waiting))
+	leased, err := d.commit(ctx, d.demands(waiting))
 	if err != nil || len(leased) == 0 {
 		return err
 	}
@@ -176,10 +176,10 @@ func (d *dispatcher) handBack(l *lane, which func(*push) bool) {
 	})
 }
 
-// claims picks the lanes that have work which this node can start now. A feed's
+// demands picks the lanes that have work which this node can start now. A feed's
 // deliveries are left to a node where it is open.
-func (d *dispatcher) claims(waiting []laneState) []claim {
-	var claims []claim
+func (d *dispatcher) demands(waiting []laneState) []demand {
+	var demands []demand
 	for _, w := range waiting {
 		if deviceID, feed := strings.CutPrefix(w.name, feedLane); feed && !d.feeds.isOpen(deviceID) {
 			continue
@@ -191,19 +191,19 @@ func (d *dispatcher) claims(waiting []laneState) []claim {
 			continue
 		}
 		if l := d.lane(w.name); len(l.decided) == 0 && d.room(w.name, time.Now()) > 0 {
-			claims = append(claims, claim{w.name, l.appetite, slices.Collect(maps.Keys(l.open))})
+			demands = append(demands, demand{w.name, l.appetite, slices.Collect(maps.Keys(l.open))})
 		}
 	}
-	if len(claims) > maxRound {
-		chance().Shuffle(len(claims), func(i, j int) { claims[i], claims[j] = claims[j], claims[i] })
-		claims = claims[:maxRound]
+	if len(demands) > maxRound {
+		chance().Shuffle(len(demands), func(i, j int) { demands[i], demands[j] = demands[j], demands[i] })
+		demands = demands[:maxRound]
 		d.roundWithin(linger)
 	}
-	return claims
+	return demands
 }
 
 // commit writes only if there is something to store, renew or lease.
-func (d *dispatcher) commit(ctx context.Context, claims []claim) (leased []delivery, err error) {
+func (d *dispatcher) commit(ctx context.Context, demands []demand) (leased []delivery, err error) {
 	var lasting []delivery
 	renewing := time.Now().After(d.nextRenewal)
 	if renewing {
@@ -213,13 +213,13 @@ func (d *dispatcher) commit(ctx context.Context, claims []claim) (leased []deliv
 			}
 		}
 	}
-	if !d.ledger.empty() || len(lasting) > 0 || len(claims) > 0 {
+	if !d.ledger.empty() || len(lasting) > 0 || len(demands) > 0 {
 		err = d.db.Write(ctx, func(tx *db.Tx) (err error) {
 			if err := d.ledger.store(tx, d.holder, d.schedule); err != nil {
 				return err
 			}
 			renew(tx, d.holder, lasting)
-			leased, err = lease(tx, d.holder, claims, d.schedule.Slot > 0)
+			leased, err = lease(tx, d.holder, demands, d.schedule.Slot > 0)
 			return err
 		})
 	}

@@ -218,7 +218,7 @@ func TestANodeThatLostItsLeaseRecordsNothing(t *testing.T) {
 		require.NoError(t, err)
 		take := func(holder string) (leased []delivery) {
 			require.NoError(t, w.db.Write(t.Context(), func(tx *db.Tx) (err error) {
-				leased, err = lease(tx, holder, []claim{{lane: w.service.url, limit: 10}}, false)
+				leased, err = lease(tx, holder, []demand{{lane: w.service.url, limit: 10}}, false)
 				return err
 			}))
 			return leased

@@ -123,26 +123,26 @@ func (s *Service) waitingLanes(ctx context.Context, now time.Time) ([]laneState,
 		FROM lanes WHERE name IS NOT NULL`, now.UnixMilli())
 }
 
-// claim asks for a lane's oldest due deliveries, but none of the busy devices'.
-type claim struct {
+// demand asks for a lane's oldest due deliveries, but none of the busy devices'.
+type demand struct {
 	lane  string
 	limit int
 	busy  []string
 }
 
-// lease takes what claims ask for. With fold it takes all that is due for each
+// lease takes what demands ask for. With fold it takes all that is due for each
 // device that it touches, and nodes take turns, so that no slot is split.
-func lease(tx *db.Tx, holder string, claims []claim, fold bool) ([]delivery, error) {
+func lease(tx *db.Tx, holder string, demands []demand, fold bool) ([]delivery, error) {
 	const due = `lane = $3 AND due_at <= $4 AND lease_end <= $4`
 	oldest := ` FROM push_deliveries WHERE ` + due + ` AND NOT (device_id` + tx.In("$5") + `) ORDER BY due_at, device_id, seq LIMIT $6`
 	which := `(device_id, message_id) IN (SELECT device_id, message_id` + oldest + tx.SkipLocked() + `)`
-	if fold && len(claims) > 0 {
+	if fold && len(demands) > 0 {
 		takeTurn(tx)
 		which = due + ` AND device_id IN (SELECT device_id` + oldest + `)`
 	}
 	var leased []delivery
 	now := time.Now()
-	for _, c := range claims {
+	for _, c := range demands {
 		queueLease(tx, holder, now, c.lane, which, []any{db.List(c.busy), c.limit}, &leased)
 	}
 	if err := tx.Flush(); err != nil {

@@ -11,18 +11,18 @@ import (
 	"github.com/hagaki/hagaki/internal/db"
 )
 
-// A feed falls behind when another node commits, when two of this node's
+// A fanout falls behind when another node commits, when two of this node's
 // commits are announced out of turn, or when a commit's outcome was unknown.
 // In each case it reads on from the events table.
 
-// reach makes sure that a room's feed gets to seq.
+// reach makes sure that a room's fanout gets to seq.
 func (h *Hub) reach(roomID string, seq int64) {
-	if f := h.feed(roomID); f != nil && f.position() < seq {
+	if f := h.fanout(roomID); f != nil && f.position() < seq {
 		h.markStale(f)
 	}
 }
 
-func (h *Hub) markStale(f *feed) {
+func (h *Hub) markStale(f *fanout) {
 	if f == nil {
 		return
 	}
@@ -32,7 +32,7 @@ func (h *Hub) markStale(f *feed) {
 	h.behind.Ring()
 }
 
-// catchUp takes one step for each stale feed. After a failure, poll finds it again.
+// catchUp takes one step for each stale fanout. After a failure, poll finds it again.
 func (h *Hub) catchUp(ctx context.Context) {
 	h.mu.Lock()
 	stale := slices.Collect(maps.Keys(h.stale))
@@ -45,7 +45,7 @@ func (h *Hub) catchUp(ctx context.Context) {
 	}
 }
 
-func (h *Hub) readOn(ctx context.Context, f *feed) error {
+func (h *Hub) readOn(ctx context.Context, f *fanout) error {
 	at := roomlog.Head{RoomID: f.roomID}
 	q := h.db.With(ctx)
 	err := q.QueryRow(`SELECT epoch, last_seq FROM rooms WHERE id = $1 AND NOT deleted`, f.roomID).Scan(&at.Epoch, &at.Seq)
@@ -67,10 +67,10 @@ func (h *Hub) readOn(ctx context.Context, f *feed) error {
 	return nil
 }
 
-// poll compares every feed with its room, which repairs a lost hint.
+// poll compares every fanout with its room, which repairs a lost hint.
 func (h *Hub) poll(ctx context.Context) error {
 	h.mu.RLock()
-	unseen := maps.Clone(h.feeds)
+	unseen := maps.Clone(h.fanouts)
 	h.mu.RUnlock()
 	if len(unseen) == 0 {
 		return nil

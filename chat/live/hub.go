@@ -33,12 +33,12 @@ const (
 
 const (
 	maxSockets = 32
-	// feedPoll is the longest that a lost hint delays an event.
-	feedPoll = time.Second
+	// fanoutPoll is the longest that a lost hint delays an event.
+	fanoutPoll = time.Second
 )
 
 // Hub knows this node's sockets and what they watch. Its locks nest in the
-// order hub, feed, presence, socket.
+// order hub, fanout, presence, socket.
 type Hub struct {
 	db       *db.DB
 	log      *slog.Logger
@@ -54,14 +54,14 @@ type Hub struct {
 	presence *presence
 	lists    *lists
 	backlog  backlog
-	// behind rings when a feed needs events from the database.
+	// behind rings when a fanout needs events from the database.
 	behind bell.Bell
 
 	mu      sync.RWMutex
 	stopped bool
 	sockets map[string][]*socket // By person.
-	feeds   map[string]*feed
-	stale   map[*feed]struct{}
+	fanouts map[string]*fanout
+	stale   map[*fanout]struct{}
 	open    sync.WaitGroup
 }
 
@@ -72,7 +72,7 @@ func New(d *db.DB, env httpx.Env, sessions *auth.Service, rooms *chat.Service) *
 		db: d, log: env.Log, sessions: sessions, chat: rooms, metrics: newMetrics(env.Metrics),
 		capped: !env.NoRateLimit, maxWatched: 5000, pingEvery: 20 * time.Second,
 		presence: newPresence(d), backlog: backlog{budget: memory.Sockets.Bytes()}, behind: bell.New(),
-		sockets: map[string][]*socket{}, feeds: map[string]*feed{}, stale: map[*feed]struct{}{},
+		sockets: map[string][]*socket{}, fanouts: map[string]*fanout{}, stale: map[*fanout]struct{}{},
 	}
 	h.lists = newLists(h)
 	rooms.Follow(h.publish)
@@ -82,12 +82,12 @@ func New(d *db.DB, env httpx.Env, sessions *auth.Service, rooms *chat.Service) *
 // Online reports whether a person has a socket open on any node.
 func (h *Hub) Online(actorID string) bool { return h.presence.has(anywhere, actorID) }
 
-// Run serves the feeds until ctx ends. It then closes every socket, once its
+// Run serves the fanouts until ctx ends. It then closes every socket, once its
 // commands are answered, and waits for them.
 func (h *Hub) Run(ctx context.Context) {
 	for topic, hear := range map[string]func(string){
 		roomlog.TopicAppended: h.heardAppended,
-		roomlog.TopicClosed:   func(roomID string) { h.markStale(h.feed(roomID)) },
+		roomlog.TopicClosed:   func(roomID string) { h.markStale(h.fanout(roomID)) },
 		roomlog.TopicChanged:  h.lists.roomChanged,
 		roomlog.TopicListed:   h.lists.heardListed,
 		roomlog.TopicReceipt:  h.heardReceipt,
@@ -104,11 +104,11 @@ func (h *Hub) Run(ctx context.Context) {
 	running.Go(func() { h.presence.run(ctx) })
 	running.Go(func() { h.showPresence(ctx) })
 	running.Go(func() {
-		for bell.Sleep(ctx, feedPoll) {
+		for bell.Sleep(ctx, fanoutPoll) {
 			bell.Attempt(ctx, h.log, "look for missed events", h.poll)
 		}
 	})
-	for h.behind.Wait(ctx, feedPoll) {
+	for h.behind.Wait(ctx, fanoutPoll) {
 		h.catchUp(ctx)
 	}
 
@@ -169,37 +169,37 @@ func (h *Hub) people() []string {
 
 func (h *Hub) everySocket() []*socket { return h.socketsOf(h.people()...) }
 
-// feed returns a room's feed, or nil if nobody here watches it.
-func (h *Hub) feed(roomID string) *feed {
+// fanout returns a room's fanout, or nil if nobody here watches it.
+func (h *Hub) fanout(roomID string) *fanout {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	return h.feeds[roomID]
+	return h.fanouts[roomID]
 }
 
-// watch adds a paused watcher. A new feed starts after seq, which was read earlier.
+// watch adds a paused watcher. A new fanout starts after seq, which was read earlier.
 func (h *Hub) watch(s *socket, roomID string, seq int64) *watcher {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	f := h.feeds[roomID]
+	f := h.fanouts[roomID]
 	if f == nil {
-		f = &feed{roomID: roomID, seq: seq, presence: h.presence, watchers: map[*watcher]struct{}{}}
-		h.feeds[roomID] = f
+		f = &fanout{roomID: roomID, seq: seq, presence: h.presence, watchers: map[*watcher]struct{}{}}
+		h.fanouts[roomID] = f
 	}
 	return f.add(s)
 }
 
-// unwatch ends a watch, whether or not its feed has already dropped it.
+// unwatch ends a watch, whether or not its fanout has already dropped it.
 func (h *Hub) unwatch(w *watcher) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if w.feed.remove(w) && h.feeds[w.feed.roomID] == w.feed {
-		delete(h.feeds, w.feed.roomID)
+	if w.fanout.remove(w) && h.fanouts[w.fanout.roomID] == w.fanout {
+		delete(h.fanouts, w.fanout.roomID)
 	}
 }
 
 // publish hands out events that this node has just committed.
 func (h *Hub) publish(roomID string, events []roomlog.Record) {
-	if f := h.feed(roomID); f != nil && !f.deliver(events) {
+	if f := h.fanout(roomID); f != nil && !f.deliver(events) {
 		h.markStale(f)
 	}
 	h.lists.roomAppended(roomID)
@@ -215,7 +215,7 @@ func (h *Hub) heardAppended(payload string) {
 
 func (h *Hub) heardTyping(payload string) {
 	roomID, actorID, _ := strings.Cut(payload, " ")
-	if f := h.feed(roomID); f != nil {
+	if f := h.fanout(roomID); f != nil {
 		f.relay(actorID, frame(map[string]string{"type": "typing", "roomId": roomID, "actorId": actorID}))
 	}
 }

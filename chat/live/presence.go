@@ -124,7 +124,7 @@ func (p *presence) frame(roomID string) *parcel {
 func (h *Hub) showPresence(ctx context.Context) {
 	for h.presence.changed.Wait(ctx, time.Hour) && bell.Sleep(ctx, presenceRest) {
 		for _, roomID := range h.presence.takeTouched() {
-			if f := h.feed(roomID); f != nil && !f.showPresence() {
+			if f := h.fanout(roomID); f != nil && !f.showPresence() {
 				h.presence.touch(roomID)
 			}
 		}
@@ -133,7 +133,7 @@ func (h *Hub) showPresence(ctx context.Context) {
 
 // showPresence sends the frame to each following watcher that lacks it. It reports
 // false if it is too soon.
-func (f *feed) showPresence() bool {
+func (f *fanout) showPresence() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if time.Now().Before(f.showAfter) {

@@ -30,7 +30,7 @@ type receiptFrame struct {
 	Gathered []roomlog.Marks `json:"gathered,omitempty"`
 }
 
-// gathering is the receipts that wait in a feed, whose lock guards it.
+// gathering is the receipts that wait in a fanout, whose lock guards it.
 type gathering struct {
 	marks map[string]roomlog.Marks
 	// wait is 0 while no timer runs.
@@ -42,12 +42,12 @@ func (h *Hub) heardReceipt(payload string) {
 	if _, err := fmt.Sscan(payload, &r.RoomID, &r.ActorID, &r.State, &r.Seq); err != nil {
 		return
 	}
-	if f := h.feed(r.RoomID); f != nil {
+	if f := h.fanout(r.RoomID); f != nil {
 		f.receipt(r)
 	}
 }
 
-func (f *feed) receipt(r receiptFrame) {
+func (f *fanout) receipt(r receiptFrame) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.watchers) <= crowd {
@@ -68,7 +68,7 @@ func (f *feed) receipt(r receiptFrame) {
 }
 
 // sendGathered sends one frame, whose own fields are the furthest receipt.
-func (f *feed) sendGathered() {
+func (f *fanout) sendGathered() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	g := &f.receipts

@@ -21,14 +21,14 @@ type joinedFrame struct {
 }
 
 // watch answers join and resume: history up to the end of the log, joined, and
-// from then on the feed.
+// from then on the fanout.
 func (s *socket) watch(c *api.Command) error {
 	hub := s.hub
 	s.unwatch(c.RoomID)
 	if hub.capped && len(s.watchers) >= hub.maxWatched && s.watched() >= hub.maxWatched {
 		return api.Errorf(api.CodeTooLarge, "A socket may watch at most %d rooms.", hub.maxWatched)
 	}
-	start, err := s.feedStart(c.RoomID)
+	start, err := s.fanoutStart(c.RoomID)
 	if err != nil {
 		return err
 	}
@@ -46,15 +46,15 @@ func (s *socket) watch(c *api.Command) error {
 		again = w.resume(replay.frames, replay.after, replay.caughtUp)
 		hub.shed()
 	}
-	// Whatever was committed between the first read and the feed's start made no hint here.
+	// Whatever was committed between the first read and the fanout's start made no hint here.
 	hub.reach(c.RoomID, replay.after)
 	return nil
 }
 
-// feedStart returns a seq that the room has reached. A watched room spares the
+// fanoutStart returns a seq that the room has reached. A watched room spares the
 // database, since the snapshot checks permission before anything is sent.
-func (s *socket) feedStart(roomID string) (seq int64, err error) {
-	if f := s.hub.feed(roomID); f != nil {
+func (s *socket) fanoutStart(roomID string) (seq int64, err error) {
+	if f := s.hub.fanout(roomID); f != nil {
 		return f.position(), nil
 	}
 	err = s.read(func(ctx context.Context) error {
@@ -141,7 +141,7 @@ func (s *socket) watcher(roomID string) *watcher {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range s.watchers {
-		if w.feed.roomID == roomID {
+		if w.fanout.roomID == roomID {
 			return w
 		}
 	}
@@ -159,7 +159,7 @@ func (s *socket) watches(roomID string) bool {
 func (s *socket) setWatcher(roomID string, w *watcher) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watchers = slices.DeleteFunc(s.watchers, func(old *watcher) bool { return old.feed.roomID == roomID })
+	s.watchers = slices.DeleteFunc(s.watchers, func(old *watcher) bool { return old.fanout.roomID == roomID })
 	if w != nil {
 		s.watchers = append(s.watchers, w)
 	}
@@ -176,7 +176,7 @@ func (s *socket) unwatch(roomID string) {
 func (s *socket) watched() int {
 	for _, w := range slices.Clone(s.watchers) {
 		if !w.active() {
-			s.unwatch(w.feed.roomID)
+			s.unwatch(w.fanout.roomID)
 		}
 	}
 	return len(s.watchers)

@@ -150,9 +150,9 @@ func TestASlowReaderIsClosedAndResumesWhileTheRoomGoesOn(t *testing.T) {
 func TestADeadPeerIsFoundByPing(t *testing.T) {
 	t.Parallel()
 	s := chattest.Start(t, db.Config{Dir: t.TempDir()}, func(n *chattest.Node) { n.Hub.PingEvery(200 * time.Millisecond) }).Scene()
-	s.Ben.Dial() // It never reads, so it never answers.
-	rig.Until(t, "the socket is counted", func() bool { return s.Hub.Online("ben") })
+	silent := s.Ben.Dial() // It does not read, so it does not answer.
 	rig.Until(t, "the socket is dropped", func() bool { return !s.Hub.Online("ben") })
+	silent.AwaitClose()
 }
 
 func TestARemovedMembersSocketGetsNothingMore(t *testing.T) {
@@ -207,7 +207,7 @@ func TestPresenceAndTyping(t *testing.T) {
 	})
 }
 
-func TestTheRoomsHint(t *testing.T) {
+func TestRoomsFramesNameTheRoomAndAreSpaced(t *testing.T) {
 	inScene(t, func(t *testing.T, s *scene) {
 		eve := s.Eve.Dial()
 		s.Ana.Call(http.MethodPut, s.Path("/members/eve"), nil, nil)

@@ -11,9 +11,9 @@ import (
 // lockFile is held by the folder's server, and says which that is.
 const lockFile = "hagaki.lock"
 
-// claim keeps other servers off the folder until the lock is closed or the
+// occupy keeps other servers off the folder until the lock is closed or the
 // process ends. They would share the rows, but hear nothing of each other's commits.
-func (f folder) claim(address string) (*flock.Flock, error) {
+func (f folder) occupy(address string) (*flock.Flock, error) {
 	lock := flock.New(f.path(lockFile))
 	locked, err := lock.TryLock()
 	if err != nil {

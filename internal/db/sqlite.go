@@ -67,7 +67,7 @@ func openSQLite(ctx context.Context, cfg Config) (*sqlite, error) {
 	s.folder.borrow(reserveSize)
 	defer func() { _ = s.folder.reserve(reserveSize) }()
 	if cfg.Server != "" {
-		if s.lock, err = s.folder.claim(cfg.Server); err != nil {
+		if s.lock, err = s.folder.occupy(cfg.Server); err != nil {
 			return nil, errors.Join(err, s.close())
 		}
 	}

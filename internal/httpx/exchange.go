@@ -25,7 +25,7 @@ type exchange struct {
 	http.ResponseWriter
 	guard           *guard
 	control         *http.ResponseController
-	request, answer claim
+	request, answer charge
 
 	// The handler's own deadlines, which count where they are the earlier.
 	readBy, writeBy time.Time
@@ -42,7 +42,7 @@ type exchange struct {
 func newExchange(g *guard, w http.ResponseWriter, r *http.Request) *exchange {
 	return &exchange{
 		ResponseWriter: w, guard: g, control: http.NewResponseController(w),
-		request: claim{pool: g.requests}, answer: claim{pool: g.answers},
+		request: charge{pool: g.requests}, answer: charge{pool: g.answers},
 		unread: r.ProtoMajor == 1 && r.ContentLength != 0, keeps: MaxJSON,
 	}
 }
@@ -61,7 +61,7 @@ func exchangeOf(w http.ResponseWriter) *exchange {
 	}
 }
 
-func (x *exchange) take(c *claim, n int64) bool {
+func (x *exchange) take(c *charge, n int64) bool {
 	taken := c.take(n)
 	if !taken {
 		x.guard.refused.Inc()
@@ -140,7 +140,7 @@ func stalled() error {
 	return api.Errorf(api.CodeUnavailable, "The request's body stopped arriving. Try again.").Because("body_stalled")
 }
 
-// keep claims n more bytes of the body, twice over, since it is parsed into a
+// keep charges n more bytes of the body, twice over, since it is parsed into a
 // copy. What follows the answer is dropped.
 func (x *exchange) keep(n int) bool {
 	kept := min(int64(n), x.keeps)

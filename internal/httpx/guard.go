@@ -98,7 +98,7 @@ func GuardConnections(server *http.Server) { guardConnections(server, memory.Con
 
 func guardConnections(server *http.Server, size int64) {
 	lobby, also := &pool{size: size}, server.ConnState
-	var claims sync.Map
+	var charges sync.Map
 	server.ConnState = func(conn net.Conn, state http.ConnState) {
 		if also != nil {
 			also(conn, state)
@@ -106,15 +106,15 @@ func guardConnections(server *http.Server, size int64) {
 		if secure, ok := conn.(*tls.Conn); ok {
 			conn = secure.NetConn() // Closing the other would wait to say goodbye.
 		}
-		if c, ok := claims.LoadAndDelete(conn); ok {
-			c.(*claim).release()
+		if c, ok := charges.LoadAndDelete(conn); ok {
+			c.(*charge).release()
 		}
 		if state == http.StateNew {
 			limitUnsent(conn)
 		}
-		if c := (&claim{pool: lobby}); (state == http.StateNew || state == http.StateIdle) && c.take(connectionCost) {
+		if c := (&charge{pool: lobby}); (state == http.StateNew || state == http.StateIdle) && c.take(connectionCost) {
 			c.wait(0, func() { _ = conn.Close() })
-			claims.Store(conn, c)
+			charges.Store(conn, c)
 		}
 	}
 }

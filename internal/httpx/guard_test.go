@@ -77,11 +77,11 @@ func (g *guarded) stall(path string, declared int) net.Conn {
 	return g.begin("POST %s HTTP/1.1\r\nHost: h\r\nContent-Length: %d\r\n\r\n{", path, declared)
 }
 
-func (g *guarded) awaitWaiting(p *pool, claims int) {
+func (g *guarded) awaitWaiting(p *pool, charges int) {
 	require.Eventually(g.t, func() bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		return p.waiting.Len() == claims
+		return p.waiting.Len() == charges
 	}, time.Minute, time.Millisecond)
 }
 

@@ -14,12 +14,12 @@ type pool struct {
 
 	mu   sync.Mutex
 	held int64
-	// waiting has the claims that wait for their client, the longest first.
+	// waiting has the charges that wait for their client, the longest first.
 	waiting list.List
 }
 
-// A claim is one client's part of a pool.
-type claim struct {
+// A charge is one client's part of a pool.
+type charge struct {
 	pool *pool
 
 	// The pool's lock guards these.
@@ -31,15 +31,15 @@ type claim struct {
 	wasCut bool
 }
 
-// take adds n bytes to the claim, unless they cannot be found. One claim may
+// take adds n bytes to the charge, unless they cannot be found. One charge may
 // be larger than the pool, and then has it alone.
-func (c *claim) take(n int64) bool {
+func (c *charge) take(n int64) bool {
 	p := c.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	n = min(n, p.size-c.bytes)
 	for next := p.waiting.Front(); next != nil && p.held+n > p.size; {
-		slow := next.Value.(*claim)
+		slow := next.Value.(*charge)
 		if next = next.Next(); !time.Now().Before(slow.spared) {
 			slow.cut()
 			slow.wasCut = true
@@ -53,9 +53,9 @@ func (c *claim) take(n int64) bool {
 	return true
 }
 
-// wait marks the claim as waiting for its client, until resume or release.
+// wait marks the charge as waiting for its client, until resume or release.
 // After grace, another's take may call cut, which must end the wait and not block.
-func (c *claim) wait(grace time.Duration, cut func()) {
+func (c *charge) wait(grace time.Duration, cut func()) {
 	c.pool.mu.Lock()
 	defer c.pool.mu.Unlock()
 	c.unlist()
@@ -65,7 +65,7 @@ func (c *claim) wait(grace time.Duration, cut func()) {
 }
 
 // resume ends a wait, and reports whether it was cut.
-func (c *claim) resume() (wasCut bool) {
+func (c *charge) resume() (wasCut bool) {
 	c.pool.mu.Lock()
 	defer c.pool.mu.Unlock()
 	c.unlist()
@@ -73,19 +73,19 @@ func (c *claim) resume() (wasCut bool) {
 	return wasCut
 }
 
-// release gives back all that the claim holds.
-func (c *claim) release() {
+// release gives back all that the charge holds.
+func (c *charge) release() {
 	c.pool.mu.Lock()
 	defer c.pool.mu.Unlock()
 	c.drop()
 }
 
-func (c *claim) drop() {
+func (c *charge) drop() {
 	c.unlist()
 	c.pool.held, c.bytes = c.pool.held-c.bytes, 0
 }
 
-func (c *claim) unlist() {
+func (c *charge) unlist() {
 	if c.place != nil {
 		c.pool.waiting.Remove(c.place)
 		c.place = nil

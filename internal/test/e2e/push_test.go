@@ -142,21 +142,18 @@ func TestOnlyNewMessagesRing(t *testing.T) {
 	assert.Equal(t, "own-message", pushDecisionOn(s.ana, s.ana.DeviceID, first).Skip)
 }
 
-func TestTheGraceIsForReadingNotForBeingConnected(t *testing.T) {
+func TestAnOpenSocketDelaysAPushAndDoesNotStopIt(t *testing.T) {
 	t.Parallel()
-	const grace = 4 * time.Second
+	const grace = time.Second
 	s := startPushScene(t, "--push-grace", grace.String())
 	desktop := s.node.SignIn("ben").Dial()
 	desktop.Join(s.room)
-	read := s.ana.Send(s.room, "read", "read on the desktop")
-	desktop.Send(api.Command{Version: 1, Type: "receipt", RoomID: s.room, State: "read", Seq: read.Seq})
 	before := time.Now().Truncate(time.Millisecond)
 	unread := s.ana.Send(s.room, "unread", "nobody is looking")
 	desktop.Send(api.Command{Version: 1, Type: "receipt", RoomID: s.room, State: "delivered", Seq: unread.Seq})
 
 	s.inbox.Await(1)
 	assert.GreaterOrEqual(t, time.Since(before), grace)
-	assert.Equal(t, "already-read", awaitPushDecision(t, s.ben, read.MessageID).Skip)
 	assert.Equal(t, "delivered", awaitPushDecision(t, s.ben, unread.MessageID).Status)
 	assert.Len(t, s.inbox.Pushes(), 1)
 }

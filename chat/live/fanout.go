@@ -7,9 +7,9 @@ import (
 	"github.com/hagaki/hagaki/chat/roomlog"
 )
 
-// A feed hands one room's events to this node's watchers, each once and in
+// A fanout hands one room's events to this node's watchers, each once and in
 // order. It never waits for a watcher.
-type feed struct {
+type fanout struct {
 	roomID   string
 	presence *presence
 
@@ -23,9 +23,9 @@ type feed struct {
 	receipts  gathering
 }
 
-// A watcher is one socket's place in a feed, whose lock guards it.
+// A watcher is one socket's place in a fanout, whose lock guards it.
 type watcher struct {
-	feed   *feed
+	fanout *fanout
 	socket *socket
 	state  watchState
 	// next is the seq that a following watcher needs next.
@@ -33,7 +33,7 @@ type watcher struct {
 	held []*item
 	// admitted is set once a snapshot has shown its person to be a member.
 	admitted bool
-	// sawPresence is set once it has been sent the feed's shown.
+	// sawPresence is set once it has been sent the fanout's shown.
 	sawPresence bool
 }
 
@@ -71,14 +71,14 @@ func newItem(e *roomlog.Record) *item {
 	return it
 }
 
-func (f *feed) position() int64 {
+func (f *fanout) position() int64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.seq
 }
 
-func (f *feed) add(s *socket) *watcher {
-	w := &watcher{feed: f, socket: s}
+func (f *fanout) add(s *socket) *watcher {
+	w := &watcher{fanout: f, socket: s}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.watchers[w] = struct{}{}
@@ -86,14 +86,14 @@ func (f *feed) add(s *socket) *watcher {
 }
 
 // remove drops a watcher without a word, and reports whether none is left.
-func (f *feed) remove(w *watcher) (empty bool) {
+func (f *fanout) remove(w *watcher) (empty bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.drop(w)
 	return len(f.watchers) == 0
 }
 
-func (f *feed) drop(w *watcher) {
+func (f *fanout) drop(w *watcher) {
 	if w.state != ended {
 		w.state, w.held = ended, nil
 		delete(f.watchers, w)
@@ -105,13 +105,13 @@ func (f *feed) drop(w *watcher) {
 }
 
 // dismiss drops a watcher, and tells it why.
-func (f *feed) dismiss(w *watcher, reason string) {
+func (f *fanout) dismiss(w *watcher, reason string) {
 	w.socket.push(leftFrame(f.roomID, reason))
 	f.drop(w)
 }
 
 // close dismisses the watchers of a deleted room.
-func (f *feed) close() {
+func (f *fanout) close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for w := range f.watchers {
@@ -121,7 +121,7 @@ func (f *feed) close() {
 
 // deliver hands out a run of events, less those already handed out. It returns
 // false, and hands out nothing, if earlier ones are missing.
-func (f *feed) deliver(events []roomlog.Record) bool {
+func (f *fanout) deliver(events []roomlog.Record) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	known := f.seq + 1 - events[0].Seq
@@ -137,7 +137,7 @@ func (f *feed) deliver(events []roomlog.Record) bool {
 	return true
 }
 
-func (f *feed) relay(except string, frame *parcel) {
+func (f *fanout) relay(except string, frame *parcel) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.offer([]*item{{except: except, frame: frame}})
@@ -145,7 +145,7 @@ func (f *feed) relay(except string, frame *parcel) {
 
 // offer joins the items once for all the watchers that get them as they are.
 // Going through the items for each watcher took a fifth of a fan-out's CPU.
-func (f *feed) offer(items []*item) {
+func (f *fanout) offer(items []*item) {
 	if len(items) == 0 {
 		return
 	}
@@ -171,7 +171,7 @@ func (f *feed) offer(items []*item) {
 
 // send gives a following watcher its share of items. A removal takes effect at its
 // place in the log, so on every node nothing later reaches that person.
-func (f *feed) send(w *watcher, items []*item) {
+func (f *fanout) send(w *watcher, items []*item) {
 	var frames []*parcel
 	session := &w.socket.session
 	for _, it := range items {
@@ -196,8 +196,8 @@ func (f *feed) send(w *watcher, items []*item) {
 
 // hold starts keeping items, and must come before the snapshot is read.
 func (w *watcher) hold() {
-	w.feed.mu.Lock()
-	defer w.feed.mu.Unlock()
+	w.fanout.mu.Lock()
+	defer w.fanout.mu.Unlock()
 	if w.state != ended {
 		w.state = holding
 	}
@@ -207,7 +207,7 @@ func (w *watcher) hold() {
 // end of the log, the watcher follows on with what it held; if not, it pauses.
 // It reports whether another snapshot is needed.
 func (w *watcher) resume(frames []*parcel, through int64, caughtUp bool) (again bool) {
-	f := w.feed
+	f := w.fanout
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if w.state == ended {
@@ -229,8 +229,8 @@ func (w *watcher) resume(frames []*parcel, through int64, caughtUp bool) (again 
 }
 
 func (w *watcher) active() bool {
-	w.feed.mu.Lock()
-	defer w.feed.mu.Unlock()
+	w.fanout.mu.Lock()
+	defer w.fanout.mu.Unlock()
 	return w.state != ended
 }
 
