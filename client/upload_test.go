@@ -46,6 +46,8 @@ func TestALargeFileGoesUpAndComesDownThroughBreaks(t *testing.T) {
 		resp, err := http.DefaultTransport.RoundTrip(r)
 		switch {
 		case err != nil:
+		case resp.StatusCode == http.StatusConflict: // The server stored the broken piece only now, and reads none of this.
+			sent -= r.ContentLength
 		case r.Method == http.MethodPatch && first("answer"), resp.StatusCode == http.StatusCreated && resp.ContentLength > 0 && first("finish"):
 			return nil, errors.Join(io.ErrUnexpectedEOF, resp.Body.Close())
 		case resp.ContentLength > 8<<20 && first("download"):

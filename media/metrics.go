@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/hagaki/hagaki/api"
+	"github.com/hagaki/hagaki/media/format"
 )
 
 // scrapePatience keeps a hung shelf or database from failing the whole scrape.
@@ -27,6 +28,7 @@ func (s *Service) registerMetrics(registry prometheus.Registerer) {
 	s.jobs = with.NewCounterVec(prometheus.CounterOpts{
 		Name: "hagaki_media_jobs_total", Help: "Attempts at work on stored attachments, by task and result: done, dropped or failed.",
 	}, []string{"task", "result"})
+	s.jobs.WithLabelValues(string(format.Convert), "failed") // An alert on it needs a 0 to rise from.
 	s.swept = with.NewCounter(prometheus.CounterOpts{
 		Name: "hagaki_images_swept_total", Help: "Attachments and unfinished uploads whose objects this node removed from the shelf.",
 	})

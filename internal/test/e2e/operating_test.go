@@ -30,20 +30,21 @@ func TestReadinessFollowsTheDatabaseAndTheShelf(t *testing.T) {
 	probe := rig.Stranger(t, node.URL)
 	for _, outage := range []struct {
 		part       string
+		status     int
 		begin, end func()
 	}{
-		{"database", postgres.Stop, postgres.Start},
-		{"database", postgres.Pause, postgres.Resume},
-		{"shelf", minio.Kill, minio.Start},
-		{"shelf", minio.Pause, minio.Resume},
+		{"database", http.StatusServiceUnavailable, postgres.Stop, postgres.Start},
+		{"database", http.StatusServiceUnavailable, postgres.Pause, postgres.Resume},
+		{"shelf", http.StatusOK, minio.Kill, minio.Start},
+		{"shelf", http.StatusOK, minio.Pause, minio.Resume},
 	} {
 		outage.begin()
 		var ready rig.Response
 		rig.Until(t, "the node misses the "+outage.part, func() bool {
 			ready = probe.Get("/readyz")
-			return ready.Status == http.StatusServiceUnavailable
+			return strings.Contains(string(ready.Body), outage.part+" does not answer")
 		})
-		assert.Contains(t, ready.Failure().Message, outage.part)
+		assert.Equal(t, outage.status, ready.Status)
 		assert.Equal(t, http.StatusOK, probe.Get("/healthz").Status)
 		outage.end()
 		node.AwaitReady()
