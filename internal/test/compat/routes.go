@@ -13,7 +13,7 @@ import (
 // schema is as much of a JSON Schema as holds promises.
 type schema struct {
 	Ref        string `yaml:"$ref"`
-	Type       any // a name, or a list of them
+	Type       any    // a name, or a list of them
 	Const      any
 	Enum       []string
 	Required   []string

@@ -38,5 +38,6 @@
                         type: array
                         items: { type: array, minItems: 2, maxItems: 2, items: { type: integer } }
                 next: { type: string, description: "Pass it as `before` for more." }
-                indexing: { type: boolean, description: "The index is being built, and some messages were not searched." }
+                indexing:
+                  { type: boolean, description: "The index is being built, and some messages were not searched." }
       default: { $ref: "#/components/responses/Failure" }
