@@ -222,7 +222,7 @@ func readPage(h *hagaki, a archive) (func(int) error, error) {
 }
 
 func listRooms(h *hagaki, _ archive) (func(int) error, error) {
-	return func(int) error { return h.expect("/rooms", `"unread":`, growthRooms) }, nil
+	return func(int) error { return h.expect("/rooms", `"readSeq":`, growthRooms) }, nil
 }
 
 func searchFor(word string, hits int) func(*hagaki, archive) (func(int) error, error) {
