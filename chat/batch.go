@@ -17,7 +17,7 @@ type batch struct {
 	limit   *httpx.Limiter
 	entries []entry
 	rooms   map[string]*lockedRoom
-	// roles has the senders who are members, by room and person.
+	// roles has the senders' roles, by room and person. An outsider's is empty.
 	roles map[[2]string]string
 	// placed has the retry keys that are used.
 	placed map[string]place
@@ -66,20 +66,21 @@ func (b *batch) run(writes []*write) error {
 
 // load looks up every key and role. On PostgreSQL that is one round trip.
 func (b *batch) load() error {
-	var keys []string
-	senders := map[string][]string{}
-	for _, e := range b.entries {
-		keys, senders[e.RoomID] = append(keys, e.key), append(senders[e.RoomID], e.from.ActorID)
+	keepRole := func(row db.Row) error {
+		var roomID string
+		var m member
+		err := row.Scan(&roomID, &m.actorID, &m.role)
+		b.roles[[2]string{roomID, m.actorID}] = m.role
+		return err
 	}
-	for roomID, actorIDs := range senders {
-		b.tx.QueueEach(`SELECT actor_id, role FROM members WHERE room_id = $1 AND actor_id`+b.tx.In("$2"),
-			[]any{roomID, db.List(actorIDs)},
-			func(row db.Row) error {
-				var m member
-				err := row.Scan(&m.actorID, &m.role)
-				b.roles[[2]string{roomID, m.actorID}] = m.role
-				return err
-			})
+	var keys []string
+	for _, e := range b.entries {
+		keys = append(keys, e.key)
+		sender := [2]string{e.RoomID, e.from.ActorID}
+		if _, asked := b.roles[sender]; !asked {
+			b.roles[sender] = ""
+			b.tx.QueueBulk(`SELECT room_id, actor_id, role FROM members WHERE room_id = $1 AND actor_id = $2`, []any{e.RoomID, e.from.ActorID}, keepRole)
+		}
 	}
 	return b.tx.Each(`SELECT retry_key, id, seq FROM events WHERE retry_key`+b.tx.In("$1"), []any{db.List(keys)},
 		func(row db.Row) error {

@@ -79,15 +79,10 @@ func (room *lockedRoom) save() {
 	if len(room.appended) == 0 {
 		return
 	}
-	room.tx.Queue(`UPDATE rooms SET last_seq = $2, last_time = $3, last_message = $4, messages = $5 WHERE id = $1`,
-		room.id, room.lastSeq, room.lastTime, room.lastMessage, room.messages)
-	bySent := map[int64][]string{}
+	room.tx.QueueBulk(`UPDATE rooms SET last_seq = $2, last_time = $3, last_message = $4, messages = $5 WHERE id = $1`,
+		[]any{room.id, room.lastSeq, room.lastTime, room.lastMessage, room.messages}, nil)
 	for actorID, n := range room.sent {
-		bySent[n] = append(bySent[n], actorID)
-	}
-	for n, actorIDs := range bySent {
-		room.tx.Queue(`UPDATE members SET seen = seen + $2 WHERE room_id = $1 AND actor_id`+room.tx.In("$3"),
-			room.id, n, db.List(actorIDs))
+		room.tx.QueueBulk(`UPDATE members SET seen = seen + $3 WHERE room_id = $1 AND actor_id = $2`, []any{room.id, actorID, n}, nil)
 	}
 }
 

@@ -47,7 +47,7 @@ type Member struct {
 
 // Enqueue records, in a new message's own transaction, that it may ring.
 func Enqueue(tx *db.Tx, roomID, messageID string) {
-	tx.Queue(`INSERT INTO push_outbox (message_id, room_id) VALUES ($1, $2)`, messageID, roomID)
+	tx.QueueBulk(`INSERT INTO push_outbox (message_id, room_id) VALUES ($1, $2)`, []any{messageID, roomID}, nil)
 	tx.SignalHere(topicOutbox, "")
 }
 

@@ -128,11 +128,12 @@ func (e *Record) Insert(tx *db.Tx) {
 	if len(e.Attachments) > 0 {
 		attachments = encode(e.Attachments)
 	}
-	tx.Queue(`INSERT INTO events (room_id, seq, id, type, actor_id, created_at, retry_key, target, body, imported_at,
+	tx.QueueBulk(`INSERT INTO events (room_id, seq, id, type, actor_id, created_at, retry_key, target, body, imported_at,
 			edited, deleted, attachments, text)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, []any{
 		e.RoomID, e.Seq, e.MessageID, e.Type, e.ActorID, e.Time.UnixMilli(), key, target, e.Body(), importedAt,
-		e.Edited, e.Deleted, attachments, text)
+		e.Edited, e.Deleted, attachments, text,
+	}, nil)
 }
 
 // An edit is given its target's present text, so no replaced text is ever replayed.

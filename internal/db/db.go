@@ -63,6 +63,7 @@ type statement struct {
 	args  []any
 	each  func(Row) error
 	count *int64
+	bulk  bool
 }
 
 // Open connects to the database and brings its schema up to date.

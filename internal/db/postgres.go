@@ -110,6 +110,7 @@ func (p *postgres) close() error {
 }
 
 func (c postgresConn) run(ctx context.Context, statements []statement) (err error) {
+	statements = gathered(statements)
 	var batch pgx.Batch
 	for _, s := range statements {
 		batch.Queue(s.query, s.args...)
