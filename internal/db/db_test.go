@@ -182,3 +182,26 @@ func TestSQLiteHasOneServerAndAnyNumberOfTools(t *testing.T) {
 	require.NoError(t, first.Close())
 	dbtest.Open(t, db.Config{Dir: dir, Server: "127.0.0.1:2"})
 }
+
+func TestAServersFileHasRoomForItsLogBeforeTheCheckpoint(t *testing.T) {
+	dir := t.TempDir()
+	d := dbtest.Open(t, db.Config{Dir: dir, Server: "127.0.0.1:1"})
+	exec(t, d, `CREATE TABLE words (word TEXT)`)
+	long := strings.Repeat("a", 4<<20)
+	_, err := d.Exec(t.Context(), add, long)
+	require.NoError(t, err)
+	require.Eventually(t, func() bool {
+		exec(t, d, `DELETE FROM words WHERE word = ''`) // Upkeep follows a write.
+		info, err := os.Stat(filepath.Join(dir, db.File))
+		return err == nil && info.Size() > int64(len(long))
+	}, time.Minute, 10*time.Millisecond)
+	file, err := os.ReadFile(filepath.Join(dir, db.File))
+	require.NoError(t, err)
+	assert.NotContains(t, string(file), long[:100], "no checkpoint has run")
+
+	require.NoError(t, d.Scrub(t.Context()))
+	var verdict string
+	require.NoError(t, d.QueryRow(t.Context(), `PRAGMA integrity_check`).Scan(&verdict))
+	assert.Equal(t, "ok", verdict)
+	assert.Equal(t, []string{long}, words(t, d.With(t.Context())))
+}

@@ -1,10 +1,12 @@
 package db
 
 import (
+	"bufio"
 	"context"
 	"database/sql"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"io"
 	"log/slog"
 	"maps"
@@ -154,7 +156,7 @@ func (w *sqliteWriter) wipe(numbers []int64) error {
 	return err
 }
 
-// readLog notes the soiled pages among the log's new frames, and counts all its frames.
+// readLog starts noting the soiled pages among the log's new frames, and counts all its frames.
 func (w *sqliteWriter) readLog() (frames int64, err error) {
 	if frames, err = w.checkpoint("NOOP"); err == nil {
 		err = w.log.read(w.folder.path(logFile), frames)
@@ -164,50 +166,65 @@ func (w *sqliteWriter) readLog() (frames int64, err error) {
 
 // wipeLogged wipes the pages that were noted. Until then they are remembered, even past a checkpoint.
 func (w *sqliteWriter) wipeLogged() error {
+	unread := w.log.wait()
 	for some := range slices.Chunk(slices.Sorted(maps.Keys(w.log.soiled)), 1000) {
 		if err := w.wipe(some); err != nil {
 			return err
 		}
 	}
 	clear(w.log.soiled)
-	return nil
+	return unread
 }
 
-// logReader follows the write-ahead log. SQLite keeps no lock on that file, so
-// closing it drops none.
+// logReader follows the write-ahead log, beside the writes. SQLite keeps no lock
+// on that file, so closing it drops none.
 type logReader struct {
+	// reading has the fields below until it is done.
+	reading sync.WaitGroup
+	failure error
 	// salt changes whenever the log starts over, and done counts the frames read since.
 	salt   uint64
 	done   int64
 	soiled map[int64]bool
 }
 
+// wait must come between a read and whatever lets the log start over.
+func (l *logReader) wait() error {
+	l.reading.Wait()
+	return l.failure
+}
+
+// read starts on the frames that are new, or that the last read failed on.
 func (l *logReader) read(path string, frames int64) error {
-	if frames <= 0 {
+	l.reading.Wait()
+	if l.failure = nil; frames <= 0 {
 		return nil
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
 	const logHeader, frameHeader = 32, 24
 	var header [logHeader]byte
 	if _, err := io.ReadFull(file, header[:]); err != nil {
-		return err
+		return errors.Join(err, file.Close())
 	}
 	if salt := binary.BigEndian.Uint64(header[16:]); salt != l.salt {
 		l.salt, l.done = salt, 0
 	}
-	frame := make([]byte, frameHeader+binary.BigEndian.Uint32(header[8:]))
-	size := int64(len(frame))
-	for ; l.done < frames; l.done++ {
-		if _, err := file.ReadAt(frame, logHeader+l.done*size); err != nil {
-			return err
+	l.reading.Go(func() {
+		defer file.Close()
+		frame := make([]byte, frameHeader+binary.BigEndian.Uint32(header[8:]))
+		size := int64(len(frame))
+		rest := bufio.NewReaderSize(io.NewSectionReader(file, logHeader+l.done*size, (frames-l.done)*size), 64<<10)
+		for ; l.done < frames; l.done++ {
+			if _, l.failure = io.ReadFull(rest, frame); l.failure != nil {
+				return
+			}
+			if isSoiled(frame[frameHeader:]) {
+				l.soiled[int64(binary.BigEndian.Uint32(frame))] = true
+			}
 		}
-		if isSoiled(frame[frameHeader:]) {
-			l.soiled[int64(binary.BigEndian.Uint32(frame))] = true
-		}
-	}
+	})
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // The driver.
+	driver "modernc.org/sqlite"
 )
 
 // File is the name of the SQLite database in the data folder.
@@ -53,6 +53,8 @@ func openSQLite(ctx context.Context, cfg Config) (*sqlite, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the data folder: %w; give --data a folder that this user may write", err)
 	}
+	// As durable as fsync, less the file's times. Where it is not to be had, SQLite uses that.
+	_, _ = driver.Fdatasync(true)
 	pool, err := sql.Open("sqlite", dsn)
 	if err != nil {
 		return nil, err
@@ -78,6 +80,11 @@ func openSQLite(ctx context.Context, cfg Config) (*sqlite, error) {
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", s.folder.path(File), err), s.close())
 	}
 	s.writing = sqliteWriter{sqliteConn: s.opened[0], pool: pool, folder: s.folder, log: logReader{soiled: map[int64]bool{}}}
+	if cfg.Server != "" {
+		if s.writing.file, err = os.OpenFile(s.folder.path(File), os.O_WRONLY, 0); err != nil {
+			return nil, errors.Join(err, s.close())
+		}
+	}
 	return s, nil
 }
 
@@ -91,7 +98,7 @@ func createSQLite(dir string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	// Never open a file that exists: closing it would drop this process's locks on it.
+	// Opening a file that exists, and closing it, would drop this process's locks on it.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err == nil {
 		err = file.Close()
@@ -127,7 +134,8 @@ func (s *sqlite) connect(ctx context.Context) error {
 			s.opened = append(s.opened, c)
 			home <- c
 			if home == s.readers {
-				if _, err := c.ExecContext(ctx, "PRAGMA query_only(ON)"); err != nil {
+				// Every commit empties a reader's cache, so it is kept small.
+				if _, err := c.ExecContext(ctx, "PRAGMA query_only(ON); PRAGMA cache_size(64)"); err != nil {
 					return err
 				}
 			}
@@ -171,9 +179,13 @@ func (s *sqlite) close() (err error) {
 			err = errors.Join(err, c.Close())
 		}
 		s.writing.awaitCopying()
+		s.writing.log.reading.Wait()
 		close(s.writer)
 		close(s.readers)
 		err = errors.Join(err, s.pool.Close())
+		if s.writing.file != nil {
+			err = errors.Join(err, s.writing.file.Close())
+		}
 		if s.lock != nil {
 			err = errors.Join(err, s.lock.Close())
 		}

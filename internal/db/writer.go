@@ -4,10 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"os"
 	"time"
 
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"github.com/hagaki/hagaki/internal/disk"
 )
 
 const (
@@ -25,6 +28,8 @@ type sqliteWriter struct {
 	*sqliteConn
 	pool   *sql.DB
 	folder folder
+	// file is the database's, and nil in a tool. Closing it drops this process's locks on it.
+	file   *os.File
 	log    logReader
 	looked time.Time
 	// copying is set from the start of a checkpoint on another connection, and closed at its end.
@@ -85,12 +90,15 @@ func (w *sqliteWriter) release() {
 // what they added meanwhile, after which the log starts over.
 func (w *sqliteWriter) shortenLog() {
 	frames, err := w.readLog()
+	if w.copying != nil {
+		_ = w.log.wait()
+	}
 	select {
 	case <-w.copying:
 		w.copying = nil
 		_, _ = w.checkpoint("PASSIVE")
 	default:
-		if err != nil || frames < checkpointFrames || w.copying != nil {
+		if err != nil || frames < checkpointFrames || w.copying != nil || w.log.wait() != nil {
 			return
 		}
 		_ = w.wipeLogged()
@@ -110,17 +118,23 @@ func (w *sqliteWriter) awaitCopying() {
 	}
 }
 
-// owed is what the next checkpoint will add to the file.
-func (w *sqliteWriter) owed() int64 {
-	var size int64
+// size is the file's after the next checkpoint.
+func (w *sqliteWriter) size() (size int64) {
 	_ = w.scan(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`, &size)
-	return max(0, size-w.folder.size(File))
+	return size
 }
 
+// owed is what the next checkpoint will add to the file.
+func (w *sqliteWriter) owed() int64 { return max(0, w.size()-w.folder.size(File)) }
+
 // keepReserve holds what is owed too. Without that, a disk that filled
-// meanwhile could never empty the log.
+// meanwhile could never empty the log. The file itself holds it if it can, since
+// another program may take what the reserve lets go before the checkpoint does.
 func (w *sqliteWriter) keepReserve() {
 	const step = 1 << 20
+	if w.file != nil && w.owed() >= step {
+		_ = disk.Extend(w.file, w.size())
+	}
 	if size := reserveSize + w.owed()/step*step; w.folder.size(reserveFile) != size {
 		_ = w.folder.reserve(size)
 	}

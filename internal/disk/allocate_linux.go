@@ -9,9 +9,13 @@ import (
 
 // Allocate makes a file take up size bytes of its disk.
 func Allocate(file *os.File, size int64) error {
-	err := unix.Fallocate(int(file.Fd()), 0, 0, size)
+	err := Extend(file, size)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return fill(file, size)
 	}
 	return err
 }
+
+// Extend is Allocate for a file that others are writing: it changes no byte
+// there, and fails where that cannot be done.
+func Extend(file *os.File, size int64) error { return unix.Fallocate(int(file.Fd()), 0, 0, size) }

@@ -23,14 +23,16 @@ type household struct {
 	*testing.T
 	disk *smallDisk
 	node *rig.Node
-	ana  *rig.Client
-	room string
+	// metrics calls the node's other address.
+	ana, metrics *rig.Client
+	room         string
 }
 
 func newHousehold(t *testing.T) household {
 	t.Parallel()
-	h := household{T: t, disk: newSmallDisk(t, "48m"), node: rig.Start(t)}
-	h.ana = h.node.Person("ana")
+	metrics := testenv.FreeAddress(t)
+	h := household{T: t, disk: newSmallDisk(t, "48m"), node: rig.Start(t, "--metrics-listen", metrics)}
+	h.ana, h.metrics = h.node.Person("ana"), rig.Stranger(t, "http://"+metrics)
 	h.room = h.ana.CreateRoom("trip")
 	h.disk.host(h.node)
 	return h
@@ -81,6 +83,10 @@ func TestADiskThatSomethingElseFilledIsNoDeadEnd(t *testing.T) {
 		doomed = append(doomed, h.ana.Send(h.room, word, word+" jam"))
 	}
 
+	// A write that runs while the disk fills may lose what it borrowed, so the index must be done.
+	rig.Until(t, "the index has caught up", func() bool {
+		return strings.Contains(string(h.metrics.Get("/metrics").Body), "\nhagaki_search_unindexed_events 0\n")
+	})
 	h.disk.fill()
 	// Emptying the log gives some space back, which the filler takes too.
 	var refusal *api.Error
