@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -20,6 +21,7 @@ const (
 	maxInFlight = 256
 	// maxDiscard is the largest message that is refused with the socket left open.
 	maxDiscard = 16 << 20
+	closely    = 50 * time.Millisecond
 )
 
 type errorFrame struct {
@@ -29,19 +31,22 @@ type errorFrame struct {
 	*api.Error
 }
 
-// readNext waits for a message and answers it. It leaves the next to a new
-// goroutine, so that an idle socket does not keep the stack that the work grew.
-// The last in that line ends the socket.
+// readNext answers messages for as long as they follow one another closely. It
+// leaves the next to a new goroutine, so that an idle socket does not keep the
+// stack that the work grew. The last in that line ends the socket.
 func (s *socket) readNext() {
-	kind, body, err := s.ws.Reader(context.Background())
-	if err == nil {
-		err = s.readCommand(kind, body)
+	for busy := true; busy; {
+		kind, body, err := s.ws.Reader(context.Background())
+		if err == nil {
+			err = s.readCommand(kind, body)
+		}
+		if err != nil {
+			s.end()
+			return
+		}
+		s.hub.shed()
+		busy, s.answered = time.Since(s.answered) < closely, time.Now()
 	}
-	if err != nil {
-		s.end()
-		return
-	}
-	s.hub.shed()
 	go s.readNext()
 }
 

@@ -24,6 +24,8 @@ type socket struct {
 	wire    *wire
 	// forgetSession stops watching for the session's end.
 	forgetSession func()
+	// answered is when the goroutine that reads last finished a message.
+	answered time.Time
 
 	mu sync.Mutex
 	// changed is signalled when a command is answered, the writer takes frames or

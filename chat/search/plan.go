@@ -140,11 +140,6 @@ func (p *plan) read(tx *db.Tx, end int64) error {
 	return nil
 }
 
-func sorted(postings []posting) []posting {
-	slices.Sort(postings)
-	return slices.Compact(postings)
-}
-
 func (p *plan) add(to *[]posting, t text) {
 	had := len(*to)
 	*to = appendPostings(*to, t.of, t.now)

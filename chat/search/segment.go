@@ -28,6 +28,31 @@ func appendPostings(to []posting, seq int64, text string) []posting {
 	return to
 }
 
+// sorted drops repeats too. Terms are hashes, so their first bits deal the postings
+// evenly into piles of a term or two, whose seqs are mostly in order already.
+func sorted(postings []posting) []posting {
+	pileBits := min(bits.Len(uint(len(postings))), 16)
+	pile := func(p posting) posting { return p >> (64 - pileBits) }
+	next := make([]int, 1<<pileBits+1)
+	for _, p := range postings {
+		next[pile(p)+1]++
+	}
+	for i := 1; i < len(next); i++ {
+		next[i] += next[i-1]
+	}
+	dealt := make([]posting, len(postings))
+	for _, p := range postings {
+		dealt[next[pile(p)]] = p
+		next[pile(p)]++
+	}
+	start := 0
+	for _, end := range next {
+		slices.Sort(dealt[start:end])
+		start = end
+	}
+	return slices.Compact(dealt)
+}
+
 // merged returns two sorted lists as one.
 func merged(a, b []posting) []posting {
 	both := make([]posting, 0, len(a)+len(b))

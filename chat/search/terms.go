@@ -38,6 +38,13 @@ const (
 )
 
 func classOf(r rune) class {
+	if r >= 'a' && r <= 'z' { // Short enough to be inlined.
+		return spaced
+	}
+	return classOfOther(r)
+}
+
+func classOfOther(r rune) class {
 	switch {
 	case r == apostrophe || r == nonJoiner:
 		return joint
