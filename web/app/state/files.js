@@ -29,6 +29,7 @@ export const UNREADABLE = "file_unreadable";
  * Chromium keeps only a reference to the original.
  */
 const MOST_IN_MEMORY = 64 << 20;
+const MOST_RECENT = 32 << 20;
 const DAY = 86_400_000;
 
 /** An ID begins with its time, which tells a leftover from a file that another tab is still adding. */
@@ -40,6 +41,8 @@ const stillId = (id) => `${id} still`;
 export class Files {
   /** @type {Map<string, Blob | ArrayBuffer>} */
   #tabOnly = new Map();
+  /** @type {Map<string, Blob>} the latest that were stored, since reading one back takes longer than uploading it */
+  #recent = new Map();
   #storage;
 
   /** @param {import("./storage.js").Storage} storage */
@@ -59,11 +62,14 @@ export class Files {
     const bytes = blob.size > MOST_IN_MEMORY ? blob : await blob.arrayBuffer();
     try {
       await this.#storage.set("files", id, bytes, "strict");
-      return true;
     } catch {
       this.#tabOnly.set(id, bytes);
       return false;
     }
+    if (bytes instanceof ArrayBuffer) this.#recent.set(id, new Blob([bytes]));
+    let held = 0;
+    for (const [id, { size }] of [...this.#recent].reverse()) if ((held += size) > MOST_RECENT) this.#recent.delete(id);
+    return true;
   }
 
   /**
@@ -71,7 +77,7 @@ export class Files {
    * @param {{id: string, type: string}} file
    */
   async read({ id, type }) {
-    const bytes = this.#tabOnly.get(id) ?? (await this.#storage.get("files", id));
+    const bytes = this.#tabOnly.get(id) ?? this.#recent.get(id) ?? (await this.#storage.get("files", id));
     const blob = new Blob(bytes ? [bytes] : [], { type });
     const lastByte = await blob
       .slice(-1)
@@ -99,7 +105,7 @@ export class Files {
       /** @type {Picked[]} */
       const named = holders.flat().flatMap((holder) => holder.files);
       const needed = new Set(named.flatMap(({ id }) => [id, stillId(id)]));
-      for (const id of given) if (!needed.has(id)) this.#tabOnly.delete(id);
+      for (const id of given) if (!needed.has(id)) for (const held of [this.#tabOnly, this.#recent]) held.delete(id);
       await this.#storage.write(["files"], async (store) => {
         for (const id of /** @type {string[]} */ (await result(store.getAllKeys()))) {
           if (!needed.has(id) && (given.has(id) || Number.parseInt(id) < Date.now() - DAY)) store.delete(id);

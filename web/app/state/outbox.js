@@ -307,8 +307,9 @@ export class Outbox {
           });
       resume = undefined;
       uploads.push(done);
-      await storage.set("cache", "removed", [...this.removed, [done.ref, done.removed]].slice(-KEPT_NOTES));
-      if (!(await this.#update(entry, { uploads, resume }))) return abandon([done]);
+      const noted = storage.set("cache", "removed", [...this.removed, [done.ref, done.removed]].slice(-KEPT_NOTES));
+      const [, wanted] = await Promise.all([noted, this.#update(entry, { uploads, resume })]);
+      if (!wanted) return abandon([done]);
       this.uploaded.emit(done);
     }
     for (const [index, { ref, kind, poster }] of uploads.entries()) {
