@@ -79,9 +79,16 @@ func makeVideo(s *stage) (v video, err error) {
 	return v, err
 }
 
-// rewrite measures a program that takes the file to write as its last argument.
+// rewrite measures the second run of a program that takes the file to write as its last argument.
+// In a virtual machine, the first pays several times its work for memory that the host had taken back.
 func (v video) rewrite(s *stage, program string, args ...string) (sample, error) {
 	out := filepath.Join(s.Dir, "out.mp4")
+	if _, err := output(exec.CommandContext(s.ctx, program, append(args, out)...)); err != nil {
+		return nil, err
+	}
+	if err := os.Remove(out); err != nil {
+		return nil, err
+	}
 	cpu, peak, err := proc.Measure(exec.CommandContext(s.ctx, program, append(args, out)...))
 	if err != nil {
 		return nil, err

@@ -95,7 +95,9 @@ browserTest("a large upload goes on from where it was, after a lost connection, 
   scene.proxy.up();
   await nudge(page);
   await cut;
-  await becomes(() => page.getByRole("progressbar").evaluate((bar) => Math.round(bar.value * 26)), 24);
+  // The third part's answer is lost, and the browser need not have told all of that part's progress.
+  const shown = () => page.getByRole("progressbar").evaluate((bar) => Math.round(bar.value * 26));
+  await becomes(async () => (await shown()) >= 16 && (await shown()) <= 24, true);
   await page.close();
   await scene.server.stop();
   await scene.server.start();
