@@ -13,6 +13,7 @@ import (
 	"github.com/hagaki/hagaki/auth"
 	"github.com/hagaki/hagaki/internal/db"
 	"github.com/hagaki/hagaki/internal/server"
+	"github.com/hagaki/hagaki/internal/test/dbtest"
 	"github.com/hagaki/hagaki/internal/test/rig"
 )
 
@@ -42,7 +43,8 @@ func Serve(dir string, adjust ...func(*server.Config)) (s Server, stop func() er
 // Start is Serve until the test ends.
 func Start(t testing.TB, adjust ...func(*server.Config)) Server {
 	t.Helper()
-	s, stop, err := Serve(t.TempDir(), adjust...)
+	premigrate := func(cfg *server.Config) { dbtest.Premigrate(t, db.Config{URL: cfg.Database, Dir: cfg.Data}) }
+	s, stop, err := Serve(t.TempDir(), append(adjust, premigrate)...)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, stop()) })
 	return s
