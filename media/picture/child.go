@@ -89,6 +89,10 @@ func obey(parent *bufio.Reader) (renditions, error) {
 	if err != nil {
 		return renditions{}, err
 	}
+	if order.Task == forUpload && file.HEIF != nil && tilesAtOnce(file.HEIF.Colour) > 1 {
+		// Collect only for the limit: each time, every core waits for the slowest to finish its tile.
+		debug.SetGCPercent(-1)
+	}
 	return (&job{File: file, task: order.Task}).render(context.Background())
 }
 
