@@ -20,8 +20,8 @@ const (
 const chartStyle = `text{font:12px system-ui,sans-serif;fill:#1f2328}.work{font-size:13px;font-weight:600}` +
 	`.holds{fill:#1a7f37}.missed{fill:#cf222e}line{stroke:#1f2328}`
 
-// SVG draws a pair of bars for each figure that has a target. Each pair has its own scale from
-// zero, and a line across a bar's end spans its rounds.
+// SVG draws a pair of bars for each row's first figure, and each that has a target. A pair has
+// its own scale from zero, and a line across a bar's end spans its rounds.
 func (r Report) SVG() string {
 	var c chart
 	for _, row := range r.Rows {
@@ -31,8 +31,8 @@ func (r Report) SVG() string {
 			c.y += barHeight
 			c.text(margin, c.y, "missed", "Not measured")
 		}
-		for _, f := range row.Figures {
-			if len(f.Verdicts) > 0 {
+		for i, f := range row.Figures {
+			if i == 0 || len(f.Verdicts) > 0 {
 				c.figure(f)
 			}
 		}
@@ -64,6 +64,9 @@ func (c *chart) figure(f Figure) {
 		if !v.Holds {
 			outcome = "missed"
 		}
+	}
+	if len(f.Verdicts) == 0 {
+		outcome, cells[4] = "", "no target"
 	}
 	c.text(margin, c.y+barHeight, "", cells[0])
 	c.text(margin, c.y+2*barHeight+2, outcome, cells[3]+": "+cells[4])
