@@ -83,6 +83,7 @@ func TestLimitsAndEnvironment(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("needs Linux")
 	}
+	testenv.Program(t, "nice")
 	t.Setenv("HAGAKI_SECRET", "hunter2")
 	var out bytes.Buffer
 	// The input is sent only once the limits are set.
