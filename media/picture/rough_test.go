@@ -81,6 +81,25 @@ func TestAJPEGOfAnyCodingMayLackItsLastBlocks(t *testing.T) {
 	}
 }
 
+func TestATrailerDoesNotStandInForMissingBlocks(t *testing.T) {
+	data, err := os.ReadFile(filepath.Join(testenv.Samples(t, "rough"), "jpeg_trailer_no_end_marker.jpg"))
+	require.NoError(t, err)
+	start := bytes.Index(data, []byte("Image_UTC_Data")) - 8
+	whole, trailer := data[:start], data[start:]
+	for lost := range 40 {
+		cut := whole[:len(whole)-lost]
+		want := accept(t, cut).Original.Data
+		for _, ending := range []string{"", "\xff\xd9"} {
+			got := accept(t, slices.Concat(cut, trailer, []byte(ending))).Original.Data
+			require.True(t, bytes.Equal(want, got), "less %d bytes, it ends in %q", lost, got[len(got)-40:])
+		}
+	}
+
+	// An editor has taken the records out, and left a directory that now points into the picture.
+	stale := slices.Concat(whole, trailer[bytes.Index(trailer, []byte("SEFH")):])
+	assert.Equal(t, accept(t, whole).Original, accept(t, stale).Original)
+}
+
 func reclean(t *testing.T, stored []byte) (changed Rendition) {
 	t.Helper()
 	require.NoError(t, New(defaultBudget, nil).Reclean(t.Context(), bytes.NewReader(stored), int64(len(stored)), func(r Rendition) error {

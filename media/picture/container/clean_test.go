@@ -181,6 +181,7 @@ func fuzz(f *testing.F, mediaTypes ...string) {
 	photo, err := os.ReadFile("../jpegscale/testdata/420_progressive-restart.jpg")
 	require.NoError(f, err)
 	f.Add(photo)
+	f.Add(slices.Concat(photo[:len(photo)-9], []byte("\x00\x00ab....SEFH........\x00\x00ab\x08\x00\x00\x00....\x18\x00\x00\x00SEFT")))
 	f.Add(gifWith(image.Pt(9, 9), packLZW(photo[:81], 8)))
 	f.Add(pngWith("tEXt", ""))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -58,7 +58,7 @@ type span struct{ start, end int }
 
 func cleanJPEG(f *File, data []byte) error {
 	c := jpegCleaner{File: f, profile: map[byte][]byte{}, finished: map[byte]uint64{}}
-	end, err := c.walk(data)
+	end, err := c.walk(beforeSamsungTrailer(data))
 	// Some cameras write no end marker, and go on with data of their own.
 	if err != nil && !c.complete() {
 		return err
